@@ -1,0 +1,3 @@
+from occusim.cli.main import main
+
+main()

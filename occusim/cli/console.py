@@ -1,0 +1,52 @@
+"""What commands print. Results go to standard output; progress and messages to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Idf = Annotated[Path, typer.Argument(help="The model: an IDF or epJSON file.", show_default=False)]
+Out = Annotated[Path, typer.Option(help="A new folder for the results.", show_default=False)]
+Seed = Annotated[int, typer.Option(help="Picks the occupants. The same seed gives the same result.")]
+ScenarioName = Annotated[str, typer.Option(help="as-modelled, home, office, or a TOML file.")]
+Install = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of your own EnergyPlus.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=1))
+
+
+def print_messages(messages: Iterable[str]) -> None:
+    for message in messages:
+        print(message, file=sys.stderr)
+
+
+def print_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
+    """Print rows under a header. Cells are plain text, never markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, heading in enumerate(rows[0]):
+        table.add_column(Text(heading), justify="left" if index < text_columns else "right", overflow="fold")
+    for row in rows[1:]:
+        table.add_row(*map(Text, row))
+    Console(width=None if sys.stdout.isatty() else 160).print(table)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float], None]]:
+    """A callback that takes the share done."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("Starting (the very first run also compiles)", total=None)
+        yield lambda share: bar.update(task, completed=share, total=1, description="Simulating")

@@ -1,0 +1,45 @@
+"""The `occusim` program: its commands, and how errors become an exit status."""
+
+import signal
+import sys
+
+import typer
+
+from occusim.cli import models, simulate
+from occusim.errors import OccusimError
+
+app = typer.Typer(
+    help="Stochastic, reactive occupants for EnergyPlus.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (simulate.demo, simulate.run, simulate.inspect, simulate.template, models.models):
+    app.command()(command)
+
+
+class _Stopped(BaseException):
+    """Unwinds the stack like KeyboardInterrupt, which typer would swallow without a word."""
+
+
+def _stop(number: int, _frame: object) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # A second Ctrl-C must not interrupt the clean-up.
+    raise _Stopped(number)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _stop)
+    signal.signal(signal.SIGTERM, _stop)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="occusim")
+    except _Stopped as stopped:
+        print("Interrupted. No output was written.", file=sys.stderr)
+        sys.exit(128 + stopped.args[0])
+    except OccusimError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        print(f"Error: {error}. Check the free space and your access to that folder.", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Everything that knows about EnergyPlus: its input files, its engine and its results."""

@@ -1,0 +1,148 @@
+"""Get a user's model ready to run: its version, templates, run period and the files it refers to."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+import idfkit
+
+from occusim.energyplus.document import Document, ModelFile, add, key, number, objects, text, version_text
+from occusim.energyplus.weather import Weather
+from occusim.errors import InputError, SimulationError
+
+MAX_DAYS = 11_000
+_FILE_FIELDS = {
+    "Schedule:File": "file_name",
+    "Schedule:File:Shading": "file_name",
+    "Construction:WindowDataFile": "file_name",
+    "Table:IndependentVariable": "external_file_name",
+    "Table:Lookup": "external_file_name",
+    "Chiller:Electric:ASHRAE205": "representation_file_name",
+    "Coil:DX:ASHRAE205:Performance": "representation_file_name",
+    "ExternalInterface:FunctionalMockupUnitImport": "fmu_file_name",
+    **{
+        f"ExternalInterface:FunctionalMockupUnitImport:{kind}": "fmu_file_name"
+        for kind in ("From:Variable", "To:Schedule", "To:Actuator", "To:Variable")
+    },
+}
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A model that runs in any folder to which its `files` (name there: source) are copied."""
+
+    model: ModelFile
+    files: dict[str, Path]
+    most_days: int
+    messages: list[str]
+
+    def stage(self, folder: Path, weather: Weather, model: ModelFile | None = None) -> Path:
+        """Fill a new run folder, with this model or an edited one."""
+        model = model or self.model
+        folder.mkdir()
+        (folder / model.run_name).write_bytes(model.text.encode())
+        (folder / "in.epw").write_bytes(weather.text.encode())
+        for name, source in self.files.items():
+            shutil.copyfile(source, folder / name)
+        return folder
+
+
+def check_version(model: ModelFile, document: Document, engine_version: tuple[int, ...]) -> None:
+    """The engine would only warn, and then read the fields in the wrong places."""
+    if document.version[:2] != engine_version[:2]:
+        wanted, have = version_text(document.version), version_text(engine_version)
+        upgrade = f", or upgrade the file to {have} with IDFVersionUpdater" if document.version < engine_version else ""
+        raise InputError(
+            f"{model.path} is for EnergyPlus {wanted}, but the engine is {have}. "
+            f"Name an install of EnergyPlus {wanted} with --energyplus DIR{upgrade}."
+        )
+
+
+def has_templates(document: Document) -> bool:
+    return any(kind.startswith("HVACTemplate:") and len(items) for kind, items in document.collections.items())
+
+
+def expand_templates(model: ModelFile, document: Document, engine_folder: Path) -> ModelFile:
+    """The model with its HVACTemplate objects expanded, by the engine's own program."""
+    program = engine_folder / ("ExpandObjects.exe" if sys.platform == "win32" else "ExpandObjects")
+    if not program.is_file():
+        raise InputError(
+            f"{model.path} has HVACTemplate objects, and this engine lacks ExpandObjects. Name a full "
+            "EnergyPlus install with --energyplus DIR, or give the .expidf file of an earlier run."
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "in.idf").write_bytes(idfkit.write_idf(document, preserve_formatting=False).encode())
+        if (engine_folder / "Energy+.idd").is_file():
+            shutil.copyfile(engine_folder / "Energy+.idd", folder / "Energy+.idd")
+        subprocess.run([program], cwd=folder, capture_output=True, check=False, stdin=subprocess.DEVNULL)
+        errors, expanded = folder / "expandedidf.err", folder / "expanded.idf"
+        lines = errors.read_text(errors="replace").splitlines() if errors.is_file() else []
+        problems = [line.strip() for line in lines if line.strip() and "warning" not in line.lower()]
+        if problems or not expanded.is_file():
+            raise SimulationError(f"The HVACTemplate objects of {model.path} did not expand: {' '.join(problems[:6])}")
+        return model.with_text(expanded.read_text(encoding="utf-8"))
+
+
+def _set_run_period(document: Document, annual: bool) -> list[str]:
+    messages = []
+    for control in objects(document, "SimulationControl"):
+        if key(control, "run_simulation_for_weather_file_run_periods") == "NO":
+            control.run_simulation_for_weather_file_run_periods = "Yes"
+            messages.append("The model was set to design days only, so it is run over its run period.")
+    periods = objects(document, "RunPeriod")
+    if not periods:
+        periods = [add(document, "RunPeriod", "Year")]
+        messages.append("The model has no RunPeriod, so it is run for a whole year.")
+        annual = True
+    if annual:
+        for period in periods[1:]:
+            document.removeidfobject(period)
+        year = periods[0]
+        if (number(year, "begin_month", 1), number(year, "begin_day_of_month", 1)) != (1, 1):
+            year.day_of_week_for_start_day = ""
+        year.begin_month, year.begin_day_of_month, year.end_month, year.end_day_of_month = 1, 1, 12, 31
+        year.end_year = year.data.get("begin_year", "")
+    return messages
+
+
+def _most_days(document: Document) -> int:
+    """An upper bound on the simulated days, which sizes the log."""
+    total = 0
+    for period in objects(document, "RunPeriod"):
+        months = int(number(period, "end_month", 12) - number(period, "begin_month", 1))
+        days = int(number(period, "end_day_of_month", 31) - number(period, "begin_day_of_month", 1))
+        first_year, last_year = number(period, "begin_year"), number(period, "end_year")
+        years = int(last_year - first_year) if first_year and last_year else (months, days) < (0, 0)
+        total += max(366 * years + round(30.5 * months) + days + 5, 1)
+    if total > MAX_DAYS:
+        raise InputError(f"The run periods add up to about {total:,} days; the limit is {MAX_DAYS:,} (30 years).")
+    return total
+
+
+def gather_files(document: Document, folder: Path) -> dict[str, Path]:
+    """Point each reference to a file at a plain name, and return where each file is now."""
+    names: dict[Path, str] = {}
+    for kind, field in _FILE_FIELDS.items():
+        for item in objects(document, kind):
+            if not (written := text(item, field)):
+                continue
+            relative = Path(written.replace("\\", "/"))
+            # A path from another computer still works if the file came along beside the model.
+            candidates = [folder / relative, relative, folder / PureWindowsPath(written).name]
+            source = next((path.resolve() for path in candidates if path.is_file()), None)
+            if source is None:
+                raise InputError(f"{kind} {item.name!r} reads {written}, which is not there. Put it in {folder}.")
+            stem = "".join(c if c.isascii() and c.isalnum() else "_" for c in source.stem)[:40]
+            setattr(item, field, names.setdefault(source, f"file{len(names) + 1}_{stem}{source.suffix}"))
+    return {name: source for source, name in names.items()}
+
+
+def prepare(model: ModelFile, document: Document, *, annual: bool = False) -> Prepared:
+    """Make `document`, which was parsed from `model`, runnable over its run period in any folder."""
+    messages = _set_run_period(document, annual)
+    files = gather_files(document, model.path.parent)
+    return Prepared(model.with_document(document), files, _most_days(document), messages)

@@ -1,0 +1,64 @@
+"""Reading users' text files, and writing output whole or not at all."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from occusim.errors import InputError
+
+MAX_TEXT_BYTES = 200_000_000
+
+
+def shipped_folder(name: str) -> Path:
+    """`idf_templates` or `fmus`: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+def read_bytes(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """The contents of the user's `what` (such as "weather file")."""
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"The {what} {path} is larger than the limit of {limit / 1e6:g} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
+
+
+def decode(data: bytes, path: Path) -> tuple[str, str]:
+    """The text of a file in any encoding, without a byte-order mark, and that encoding."""
+    match = from_bytes(data).best()
+    if match is None:
+        raise InputError(f"{path} is not a text file.")
+    return str(match).removeprefix("\ufeff"), match.encoding
+
+
+def read_text(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> str:
+    """The text of the user's `what`, in whatever encoding it was saved."""
+    return decode(read_bytes(path, what, limit), path)[0]
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Give a scratch folder that becomes `folder` if the block ends without an error."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder. Name a new output folder.")
+    folder = folder.resolve()
+    scratch = folder.parent / f".{folder.name}.partial-{uuid.uuid4().hex[:8]}"
+    try:
+        scratch.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"Cannot create {folder}: {error.strerror}. Name another output folder.") from None
+    try:
+        yield scratch
+        if folder.exists():  # It may be a shell's working directory, so fill it rather than replace it.
+            for entry in scratch.iterdir():
+                entry.rename(folder / entry.name)
+        else:
+            scratch.rename(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

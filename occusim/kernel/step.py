@@ -1,0 +1,57 @@
+"""The kernel's two calls. A host calls `start` once, then writes readings and calls `advance`."""
+
+from occusim.kernel import actions, outputs, presence, senses, streams
+from occusim.kernel.jit import behaviour_at, device_at, group_at, kernel, room_at
+from occusim.kernel.layout import DAY_MIN, NEVER, Row
+
+
+@kernel
+def start(plan: Row, seed: int) -> None:
+    """Draw every trait from `seed`. The plan must be a fresh copy."""
+    plan.seed = seed
+    plan.today = -1
+    root = streams.derive(seed, 1)
+    for index in range(plan.group_count):
+        group = group_at(plan, index)
+        group.key = streams.derive(root, group.name)
+        for room_index in range(group.first_room, group.first_room + group.rooms):
+            room = room_at(plan, room_index)
+            room.arrived = room.left = -DAY_MIN
+            for device_index in range(room.first_device, room.first_device + room.devices):
+                device = device_at(plan, device_index)
+                device.key = streams.derive(group.key, device.name)
+                device.habit = streams.uniform(group.key, behaviour_at(plan, device.behaviour).name)
+                device.due, device.changed = NEVER, -DAY_MIN
+        presence.start_group(plan, group)
+
+
+@kernel
+def _live(plan: Row, group: Row, time: float, end: float) -> None:
+    """Alternate between acting and moving until `end`."""
+    while True:
+        until = min(group.next_event, end)
+        if group.awake and group.reactive and until > time:
+            for index in range(group.first_room, group.first_room + group.rooms):
+                room = room_at(plan, index)
+                if room.awake:
+                    actions.during_presence(plan, room, time, until)
+        if until >= end:
+            return
+        presence.move_next_person(plan, group)
+        time = until
+
+
+@kernel
+def advance(plan: Row, minutes: float) -> None:
+    """Live through the next `minutes` with the readings held, and set each output to its mean."""
+    end = plan.time + minutes
+    today = min(int(plan.time / DAY_MIN), plan.day_count - 1)
+    if today != plan.today:
+        senses.begin_day(plan, today)
+    senses.note_weather(plan, minutes)
+    for index in range(plan.group_count):
+        group = group_at(plan, index)
+        if group.next_event < end or (group.awake and group.reactive):
+            _live(plan, group, plan.time, end)
+    outputs.finish_step(plan, minutes)
+    plan.time = end

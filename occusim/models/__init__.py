@@ -1,0 +1,1 @@
+"""Behaviour models as data, their file format, and the published ones."""

@@ -1,0 +1,62 @@
+"""The base of everything that users store in a file, and its error messages."""
+
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from occusim.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+
+class _Checked(ModelMetaclass):
+    """Makes a constructor raise our own error. Nested validation does not pass through here."""
+
+    def __call__(cls, *args: Any, **fields: Any) -> Any:
+        try:
+            return super().__call__(*args, **fields)
+        except ValidationError as error:
+            raise _input_error(error, cls.__name__) from None
+
+
+class Schema(BaseModel, metaclass=_Checked):
+    """Immutable data that refuses unknown keys, NaN and infinity."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+Stored = TypeVar("Stored", bound=Schema)
+
+
+def _input_error(error: ValidationError, source: str) -> InputError:
+    problems: dict[str, list[str]] = {}
+    for problem in error.errors():
+        # Pydantic puts the names of a union's members in the path; users never typed those.
+        path = [part for part in problem["loc"] if isinstance(part, int) or not _names_type(part)]
+        place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "no such setting; check its spelling"
+        elif not isinstance(problem["input"], dict | list | tuple):
+            message += f" (got {problem['input']!r})"
+        problems.setdefault(place.lstrip(".") or "top level", []).append(message)
+    lines = [f"  {place}: {messages[0]}" for place, messages in problems.items()]
+    return InputError("\n".join([f"{source} is not valid:", *lines[:20]]))
+
+
+def _names_type(part: str) -> bool:
+    return part in {"str", "int", "float", "bool"} or "[" in part or part[:1].isupper() or "-" in part
+
+
+def validated(schema: type[Stored], data: Any, source: str, **context: Any) -> Stored:
+    """Check data read from the file `source`, reporting all its problems together."""
+    version = data.get("version", 1) if isinstance(data, dict) else 1
+    if isinstance(version, int) and version > 1:
+        raise InputError(f"{source} has format version {version}. Upgrade occusim to open it.")
+    try:
+        return schema.model_validate(data, context=context)
+    except ValidationError as error:
+        raise _input_error(error, source) from None

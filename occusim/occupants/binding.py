@@ -1,0 +1,55 @@
+"""Bind a scenario to a building and a calendar."""
+
+from collections import defaultdict
+
+from occusim.occupants.building import Zone
+from occusim.occupants.calendar import Calendar
+from occusim.occupants.crowds import add_as_modelled, add_office
+from occusim.occupants.homes import add_home
+from occusim.occupants.plan import Plan, PlanWriter
+from occusim.occupants.scenario import Home, Occupancy, Scenario
+from occusim.occupants.uses import assign_uses
+
+
+def listed(names: list[str], most: int = 4) -> str:
+    """Some names for a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def _controls(use: Occupancy) -> set[str]:
+    wanted = {name for name in ("windows", "blinds", "lights", "cooling", "equipment") if getattr(use, name)}
+    return wanted | ({"heating"} if use.thermostat or (isinstance(use, Home) and use.setpoints) else set())
+
+
+def _left_alone(zones: list[Zone], wanted: dict[str, set[str]]) -> list[str]:
+    """Say what the scenario asks for, and the model has, that we do not drive."""
+    places = defaultdict(list)
+    for zone in zones:
+        for control, reason in zone.withheld:
+            if control == "people" or control in wanted.get(zone.name, ()):
+                places[control, reason].append(zone.name)
+    return [f"Left as modelled: {control} in {listed(names)} ({why})." for (control, why), names in places.items()]
+
+
+def build_plan(scenario: Scenario, zones: list[Zone], calendar: Calendar) -> Plan:
+    """The plan in which the scenario's occupants live in `zones`."""
+    uses = assign_uses(scenario, zones, calendar)
+    writer = PlanWriter(calendar)
+    wanted: dict[str, set[str]] = {}
+    for home, rooms in uses.homes:
+        add_home(writer, rooms, home)
+        wanted |= {zone.name: _controls(home) for zone in rooms}
+    for office, zone in uses.offices:
+        add_office(writer, zone, office)
+        wanted[zone.name] = _controls(office)
+    for zone in uses.others if scenario.as_modelled.people else ():
+        add_as_modelled(writer, zone, scenario.as_modelled)
+        wanted[zone.name] = {name for name in ("lights", "equipment") if getattr(scenario.as_modelled, name)}
+
+    if (uses.homes or uses.offices) and uses.others:
+        names = listed([zone.name for zone in uses.others])
+        writer.messages.append(f"Neither a home nor an office in this scenario, so kept as modelled: {names}.")
+    if not any(zone.can_drive("people") for zone in zones):
+        writer.messages.append("No zone has People that can be driven, so there are no occupants to simulate.")
+    writer.messages += _left_alone(zones, wanted)
+    return writer.finish()

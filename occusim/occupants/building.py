@@ -1,0 +1,72 @@
+"""What occupants need to know about a building, whatever program simulates it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+CONTROLS = ("people", "lights", "equipment", "heating", "cooling", "windows", "blinds")
+
+
+@dataclass(frozen=True)
+class Load:
+    """The part of a People, Lights or equipment object that falls in one zone or space.
+
+    `place` names that zone or space; `people` is the design head count of a People object.
+    """
+
+    object_type: str
+    object_name: str
+    place: str
+    schedule: str
+    people: float = 0.0
+    activity_schedule: str = ""
+
+
+@dataclass(frozen=True)
+class Setpoint:
+    """One schedule of a thermostat. Heating stays `gap_k` or more under the schedule `ceiling`."""
+
+    thermostat: str
+    control: int
+    field: str
+    schedule: str
+    ceiling: str = ""
+    gap_k: float = 0.0
+
+
+@dataclass(frozen=True)
+class Window:
+    """An outside window. `area_m2` includes its multiplier."""
+
+    name: str
+    area_m2: float
+    height_m: float
+    light_transmittance: float
+    takes_blind: bool
+
+
+@dataclass
+class Zone:
+    """A zone and what may be driven in it. `obstacles` says why something may not."""
+
+    name: str
+    multiplier: int = 1
+    floor_area_m2: float = 0.0
+    above_ground: bool = False
+    people: list[Load] = field(default_factory=list)
+    lights: list[Load] = field(default_factory=list)
+    equipment: list[Load] = field(default_factory=list)
+    heating: list[Setpoint] = field(default_factory=list)
+    cooling: list[Setpoint] = field(default_factory=list)
+    windows: list[Window] = field(default_factory=list)
+    obstacles: dict[str, str] = field(default_factory=dict)
+    # Controls that exist, but that something else drives or that we cannot reach.
+    withheld: list[tuple[str, str]] = field(default_factory=list)
+
+    def can_drive(self, control: str) -> bool:
+        return control not in self.obstacles
+
+    def schedules(self) -> Iterator[str]:
+        """The names of the original schedules that a plan for this zone may read."""
+        yield from (load.schedule for load in (*self.people, *self.lights, *self.equipment))
+        yield from (setpoint.schedule for setpoint in (*self.heating, *self.cooling))
+        yield from (setpoint.ceiling for setpoint in self.heating if setpoint.ceiling)

@@ -1,0 +1,160 @@
+"""Rooms, the devices in them, and the outputs through which those act on a zone."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from occusim.kernel.layout import NONE, Closing, Signal
+from occusim.models.model import Gate, Model, Rule
+from occusim.models.published import certain_from
+from occusim.occupants.building import Load
+from occusim.occupants.calendar import Floats
+from occusim.occupants.plan import Blinds, Opening, PlanWriter, ZoneRow, name_key
+from occusim.occupants.scenario import Home, Occupancy
+
+# Blinds come before lights, so that someone arriving sets the blind and then judges the light.
+_CONTROL_OF = {
+    "blinds": "blinds",
+    "cooling": "cooling",
+    "windows": "windows",
+    "thermostat": "heating",
+    "lights": "lights",
+}
+_SERIES = {
+    "blinds": "blind_down",
+    "cooling": "cooling_on",
+    "windows": "window_open",
+    "thermostat": "thermostat_offset_k",
+    "lights": "lights_on",
+}
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """A device that every room of a zone has."""
+
+    model: Model
+    behaviour: int
+    channel: int
+
+
+def _closing(device: str, use: Occupancy) -> Closing:
+    """Our assumptions about the last person's round."""
+    if device == "blinds" or (device == "lights" and not isinstance(use, Home)):
+        return Closing.KEEP
+    return Closing.RESET_UNLESS_SLEEPER if device in ("windows", "cooling") else Closing.RESET
+
+
+@cache
+def _shut_while_cooling(model_json: str) -> Model:
+    """Our assumption: nobody runs an air conditioner with the window open."""
+    model = Model.model_validate_json(model_json)
+    uncooled = Gate(input="cooling_on", high=0.5)
+    rules = [rule.model_copy(update={"gates": (*rule.gates, uncooled)}) for rule in model.rules]
+    shut = Rule(kind="transition", action="off", step_min=1, predictor=certain_from("cooling_on", 0.5))
+    return model.model_copy(update={"rules": (*rules, shut)})
+
+
+def _varying(writer: PlanWriter, loads: list[Load]) -> list[Load]:
+    """A load that never changes is not something that the occupants switch."""
+    return [load for load in loads if _span(writer.calendar.schedule(load.schedule)) > 0]
+
+
+def _span(values: Floats) -> float:
+    return float(values.max() - values.min())
+
+
+def fit_devices(writer: PlanWriter, row: ZoneRow, use: Occupancy) -> dict[str, Fitting]:
+    """The devices that the scenario wants and the zone allows."""
+    fittings: dict[str, Fitting] = {}
+    for device, control in _CONTROL_OF.items():
+        model = getattr(use, device)
+        if not isinstance(model, Model) or not row.zone.can_drive(control):
+            continue
+        if device == "lights" and not _varying(writer, row.zone.lights):
+            writer.messages.append(f"{row.zone.name}: lights stay as modelled: their schedule is constant.")
+            continue
+        if device == "windows" and "cooling" in fittings:
+            model = _shut_while_cooling(model.model_dump_json())
+        for name in model.input_names:
+            writer.need(row, name)
+        reach = (-use.thermostat_range_k, use.thermostat_range_k) if device == "thermostat" else (0.0, 1.0)
+        fittings[device] = Fitting(model, writer.behaviour(model, _closing(device, use), *reach), writer.channel())
+    return fittings
+
+
+def add_room(writer: PlanWriter, row: ZoneRow, fittings: dict[str, Fitting], **fields: Any) -> int:
+    """Add one room of the zone, with its own devices."""
+    first = writer.rows.count("device")
+    index = {}
+    for device, fitting in fittings.items():
+        name = name_key(row.zone.name, device)
+        index[device] = writer.rows.add("device", name=name, behaviour=fitting.behaviour, channel=fitting.channel)
+        writer.devices.append((row.zone.name, fitting.model.name))
+    row.rooms += 1
+    return writer.rows.add(
+        "room",
+        zone=row.index,
+        first_device=first,
+        devices=len(fittings),
+        blind=index.get("blinds", NONE),
+        cooling=index.get("cooling", NONE),
+        window=index.get("windows", NONE),
+        lights=index.get("lights", NONE),
+        **fields,
+    )
+
+
+def drive_devices(
+    writer: PlanWriter, row: ZoneRow, use: Occupancy, fittings: dict[str, Fitting], habit_channel: int | None
+) -> None:
+    """Give the zone the mean of what its rooms do."""
+    zone, calendar, per_room = row.zone, writer.calendar, 1 / row.rooms
+    for device, fitting in fittings.items():
+        mean = {"channel": fitting.channel, "scale": per_room}
+        target = Opening(use.opening_share) if device == "windows" else None
+        writer.output(zone.name, _SERIES[device], target, Signal.SCALED, **mean)
+        if device == "blinds":
+            writer.output(zone.name, "blinds", Blinds(), Signal.SWITCHED, **mean)
+        for load in _varying(writer, zone.lights) if device == "lights" else ():
+            original = calendar.schedule(load.schedule)
+            levels = {"low": original.min(), "scale": _span(original) * per_room}
+            writer.output(zone.name, "lights", load, Signal.SCALED, **(mean | levels))
+        for setpoint in zone.cooling if device == "cooling" else ():
+            profile = writer.profile(calendar.schedule(setpoint.schedule))
+            writer.output(zone.name, "cooling", setpoint, Signal.COOLING, profile=profile, **mean)
+
+    thermostat = fittings.get("thermostat")
+    for setpoint in zone.heating if thermostat or habit_channel is not None else ():
+        writer.output(
+            zone.name,
+            "heating",
+            setpoint,
+            Signal.HEATING,
+            channel=habit_channel or writer.unused_channel,
+            scale=0.0 if habit_channel is None else per_room,
+            other=thermostat.channel if thermostat else writer.unused_channel,
+            other_scale=per_room if thermostat else 0.0,
+            profile=writer.profile(calendar.schedule(setpoint.schedule)),
+            other_profile=writer.profile(calendar.schedule(setpoint.ceiling)) if setpoint.ceiling else NONE,
+            low=use.frost_floor_c,
+            high=setpoint.gap_k,
+        )
+
+
+def tie_loads(writer: PlanWriter, row: ZoneRow, control: str, channel: int, scale: float, expected: Floats) -> None:
+    """Make lights or equipment follow `scale` times a channel, whose mean over seeds is `expected`."""
+    for load in _varying(writer, getattr(row.zone, control)):
+        original = writer.calendar.schedule(load.schedule)
+        writer.output(
+            row.zone.name,
+            control,
+            load,
+            Signal.TIED,
+            channel=channel,
+            scale=scale,
+            profile=writer.profile(original),
+            other_profile=writer.profile(expected),
+            low=original.min(),
+            high=max(original.max(), 1.0),
+        )

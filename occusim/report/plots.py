@@ -1,0 +1,124 @@
+"""Plots, each returned as SVG text."""
+
+import io
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+GREY, BLUE, ORANGE, GREEN, PURPLE, RED = "#9aa5b1", "#1f6fb2", "#e08a1e", "#3a9b6b", "#8860b0", "#c8463d"
+_WIDTH_IN = 10.0
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titley": 1.0,
+    "legend.frameon": False,
+    "lines.linewidth": 1.2,
+    "svg.fonttype": "none",  # The browser draws the text, in any script.
+    "svg.hashsalt": "occusim",
+    "text.hinting": "no_hinting",
+    "text.parse_math": False,
+}
+
+
+@dataclass
+class Canvas:
+    figure: Figure
+    axes: Any
+    svg: str = ""
+
+
+@contextmanager
+def canvas(rows: int, columns: int, row_height_in: float, right: float = 0.98, gap_in: float = 0.6) -> Iterator[Canvas]:
+    """A grid of axes with fixed margins, which draws far faster than an automatic layout."""
+    height = rows * row_height_in + 0.3
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(_WIDTH_IN, height))
+        figure.subplots_adjust(0.075, 0.45 / height, right, 1 - 0.3 / height, 0.25, gap_in / (row_height_in - gap_in))
+        drawn = Canvas(figure, figure.subplots(rows, columns, squeeze=False))
+        yield drawn
+        buffer = io.StringIO()
+        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None, "Type": None, "Format": None})
+        drawn.svg = buffer.getvalue()[buffer.getvalue().index("<svg") :]
+
+
+def paired_bars(panels: Mapping[str, pd.DataFrame]) -> str:
+    """A panel for each table, with a group of bars for each of its rows."""
+    with canvas(1, len(panels), 2.7) as drawn:
+        for axes, (title, table) in zip(drawn.axes[0], panels.items(), strict=True):
+            positions, width = np.arange(len(table)), 0.8 / table.shape[1]
+            for index, (name, colour) in enumerate(zip(table, (GREY, BLUE, ORANGE), strict=False)):
+                axes.bar(positions - 0.4 + width * (index + 0.5), table[name], width, color=colour, label=name)
+            every = -(-len(table) // 12)
+            axes.set_xticks(positions[::every], table.index[::every], fontsize=8)
+            axes.set(title=title, ylim=(0, max(1.15 * table.to_numpy().max(initial=0), 1)))
+            axes.yaxis.set(major_locator=MaxNLocator(5), major_formatter=StrMethodFormatter("{x:,.10g}"))
+        drawn.axes[0, -1].legend(loc="upper center", ncols=3)
+    return drawn.svg
+
+
+def heat_maps(series: Mapping[str, pd.Series]) -> str:
+    """A day-by-hour map of each series, which covers whole days."""
+    with canvas(len(series), 1, 1.7, right=0.91) as drawn:
+        for axes, (title, values) in zip(drawn.axes[:, 0], series.items(), strict=True):
+            times = pd.DatetimeIndex(values.index)
+            days = times[(times.hour == 0) & (times.minute == 0)]
+            grid = values.to_numpy().reshape(len(days), -1).T
+            reach = max(float(np.abs(grid).max()), 1e-6)
+            colours, low = ("RdBu_r", -reach) if grid.min() < -1e-9 else ("Blues", 0)
+            image = axes.imshow(
+                grid, colours, aspect="auto", interpolation="none", vmin=low, vmax=reach, extent=(0, len(days), 24, 0)
+            )
+            long = len(days) > 62
+            ticks = np.flatnonzero(days.day == 1) if long else np.arange(len(days))
+            ticks = ticks[:: -(-len(ticks) // 12)]
+            axes.set_xticks(ticks, days[ticks].strftime("%b" if long else "%d %b"))
+            axes.set(title=title, yticks=(0, 12, 24), ylabel="Hour")
+            box = axes.get_position()
+            bar = drawn.figure.add_axes((0.92, box.y0, 0.012, box.height))
+            drawn.figure.colorbar(image, bar, ticks=MaxNLocator(3, steps=(1, 2, 5, 10)))
+    return drawn.svg
+
+
+Line = tuple[str, str, pd.Series]  # Label, colour, values.
+
+
+def _bands(axes: Any, bands: Sequence[Line], steps: slice) -> None:
+    """A strip for each device, filled to the share that is on."""
+    for row, (_, colour, values) in enumerate(bands):
+        shares = values.to_numpy()[steps]
+        axes.fill_between(np.arange(len(shares)), -row, 0.8 * shares - row, step="post", color=colour, linewidth=0)
+    axes.set_yticks(0.4 - np.arange(len(bands)), [name for name, _, _ in bands])
+    axes.set_ylim(0.9 - len(bands), 0.9)
+
+
+def weeks(columns: Mapping[str, slice], rows: Mapping[str, Sequence[Line]], bands: Sequence[Line] = ()) -> str:
+    """The same lines over each stretch of steps, side by side, with strips for devices below."""
+    titles = [*rows, *(["Open, down or on"] if bands else [])]
+    index = next(iter(rows.values()))[0][2].index
+    with canvas(len(titles), len(columns), 1.6, right=0.89, gap_in=0.42) as drawn:
+        for column, (heading, steps) in enumerate(columns.items()):
+            times = pd.DatetimeIndex(index[steps])
+            midnights = np.flatnonzero((times.hour == 0) & (times.minute == 0))
+            for axes, title in zip(drawn.axes[:, column], titles, strict=True):
+                axes.set(xlim=(0, len(times)), title=f"{heading}: {title}" if title == titles[0] else title, xticks=())
+                for name, colour, values in rows.get(title, ()):
+                    axes.plot(values.to_numpy()[steps], color=colour, label=name)
+                    axes.yaxis.set_major_locator(MaxNLocator(4, steps=(1, 2, 5, 10)))
+                if column == len(columns) - 1 and len(rows.get(title, ())) > 1:
+                    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, handlelength=1)
+            drawn.axes[-1, column].set_xticks(midnights, times[midnights].strftime("%a"), ha="left")
+            if bands:
+                _bands(drawn.axes[-1, column], bands, steps)
+    return drawn.svg

@@ -1,0 +1,52 @@
+"""Results as tables of text and as CSV files."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from occusim.energyplus.results import Outcome
+
+
+def comparison(baseline: Outcome, occupants: Outcome) -> list[list[str]]:
+    """The headline figures of two runs, under a header."""
+    rows = [["", "Baseline", "Occupants", "Change"]]
+    for label, value in (
+        ("Heating bought, kWh", lambda run: run.heating_kwh),
+        ("Heating demand, kWh", lambda run: run.heating_demand_kwh),
+        ("Cooling bought, kWh", lambda run: run.end_uses_kwh["cooling"]),
+        ("Lighting, kWh", lambda run: run.end_uses_kwh["lighting"]),
+        ("Equipment, kWh", lambda run: run.end_uses_kwh["equipment"]),
+        ("All electricity, kWh", lambda run: run.electricity_kwh),
+        ("Person-hours", lambda run: run.person_hours),
+        ("Hours too cold", lambda run: run.too_cold_h),
+        ("Hours too warm", lambda run: run.too_warm_h),
+    ):
+        before, after = value(baseline), value(occupants)
+        change = f"{100 * (after / before - 1):+.1f} %" if before >= 1 else ""
+        rows.append([label, f"{before:,.0f}", f"{after:,.0f}", change])
+    return rows
+
+
+def write_hourly_csv(series: pd.DataFrame, zones: pd.DataFrame, path: Path) -> None:
+    """Hourly sums of energy and means of everything else.
+
+    A zone's column is called "quantity: zone", so no name of the user's can start a formula.
+    """
+    times = pd.DatetimeIndex(series.index)
+    hours = times[times.minute == 0]
+    names = [*series.columns, *(": ".join(label) for label in zones.columns)]
+    means = [
+        table.to_numpy().reshape(len(hours), len(times) // len(hours), -1).mean(axis=1)
+        for table in (series, zones)
+        if table.size
+    ]
+    table = np.hstack(means) * [
+        len(times) / len(hours) if name.endswith("_kwh") and ":" not in name else 1 for name in names
+    ]
+    line = "%s" + ",%.6g" * len(names) + "\n"
+    stamps = np.char.replace(hours.to_numpy().astype("datetime64[m]").astype(str), "T", " ").tolist()
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the byte-order mark.
+        csv.writer(file, lineterminator="\n").writerow(["time", *names])
+        file.writelines(line % (stamp, *row) for stamp, row in zip(stamps, table.tolist(), strict=True))

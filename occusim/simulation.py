@@ -1,0 +1,169 @@
+"""Run a model twice, as it is and with occupants, and compare."""
+
+import hashlib
+import json
+import platform
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from occusim.energyplus import results
+from occusim.energyplus.document import ModelFile
+from occusim.energyplus.engine import Engine, severe_messages
+from occusim.energyplus.jobs import Controller, Job
+from occusim.energyplus.results import RunResult
+from occusim.energyplus.setting import Setting, read_setting
+from occusim.energyplus.survey import ems_actuators
+from occusim.energyplus.weather import Weather
+from occusim.energyplus.wiring import wire
+from occusim.errors import InputError, SimulationError
+from occusim.files import new_folder
+from occusim.occupants.binding import build_plan
+from occusim.occupants.plan import Plan, check_seed
+from occusim.occupants.scenario import Scenario, load_scenario
+
+Progress = Callable[[float], None]
+
+
+def _check_controllers(controllers: Sequence[Controller], setting: Setting) -> None:
+    taken = set(ems_actuators(setting.document))
+    for controller in controllers:
+        for name, actuator in controller.actuators.items():
+            if tuple(part.upper() for part in actuator) in taken:
+                raise InputError(
+                    f"The model's own EMS drives {actuator} and would override the controller's {name!r}. "
+                    "Remove one of them."
+                )
+
+
+def make_jobs(
+    setting: Setting, plan: Plan, weather: Weather, seed: int, folder: Path
+) -> tuple[Job, Job, dict[str, float]]:
+    """Stage the baseline and the occupants' run in `folder`. Also gives each zone's openable area."""
+    prepared = setting.prepared
+    wiring = wire(plan, setting.document, setting.survey)
+    baseline = Job(
+        prepared.stage(folder / "baseline", weather),
+        prepared.model.run_name,
+        len(plan.calendar.dates) + 1,
+        results.METERS,
+        results.variables_to_record(setting.survey.zones, plan),
+    )
+    occupants = replace(
+        baseline,
+        folder=prepared.stage(folder / "occupants", weather, prepared.model.with_document(setting.document)),
+        block=plan.block,
+        seed=seed,
+        sensors=wiring.sensors,
+        actuations=wiring.actuations,
+        recorded_outputs=results.outputs_to_record(plan),
+    )
+    return baseline, occupants, wiring.openable_m2
+
+
+def provenance(model: ModelFile, weather: Weather, scenario: Scenario, seed: int, engine: Engine) -> dict[str, Any]:
+    """What it takes to repeat a result."""
+    scenario_hash = hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()
+    return {
+        "seed": seed,
+        "inputs": {
+            "model": {"name": model.path.name, "sha256": model.sha256},
+            "weather": {"name": weather.path.name, "sha256": weather.sha256},
+            "scenario": {"name": scenario.name, "sha256": scenario_hash},
+        },
+        "versions": {
+            "energyplus": ".".join(map(str, engine.version)),
+            "python": platform.python_version(),
+            **{package: version(package) for package in ("occusim", "numba", "idfkit")},
+        },
+    }
+
+
+def _write_files(result: RunResult, folder: Path) -> None:
+    from occusim.report.run import write_run_report
+    from occusim.report.tables import write_hourly_csv
+
+    write_run_report(result, folder / "report.html")
+    for name, outcome in (("baseline", result.baseline), ("occupants", result.occupants)):
+        write_hourly_csv(outcome.series, outcome.zones, folder / f"{name}.csv")
+    summary = {"format": "occusim-run", "version": 1} | result.summary()
+    (folder / "run.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
+
+
+def run(
+    idf: str | Path,
+    weather: str | Path,
+    *,
+    scenario: Scenario | str | Path = "as-modelled",
+    seed: int = 0,
+    annual: bool = False,
+    out: str | Path | None = None,
+    controllers: Sequence[Controller] = (),
+    energyplus: str | Path | None = None,
+    progress: Progress = lambda _share: None,
+) -> RunResult:
+    """Simulate a model as it is and with occupants.
+
+    Parameters
+    ----------
+    idf, weather
+        An IDF or epJSON file, and an EPW file. Neither is changed.
+    scenario
+        "as-modelled", "home", "office", a TOML file or a `Scenario`.
+    seed
+        Picks the occupants. The same seed gives the same result.
+    annual
+        Run 1 January to 31 December instead of the model's run periods.
+    out
+        A new folder for the report, the CSV files and the engine's output. Without it nothing is kept.
+    controllers
+        Your own Python control, which acts beside the occupants.
+    energyplus
+        The folder of your own EnergyPlus install.
+    progress
+        Called with the share of the simulations that is done.
+    """
+    seed, chosen = check_seed(seed), load_scenario(scenario)
+    with ExitStack() as stack:
+        scratch: Any = tempfile.TemporaryDirectory(prefix="occusim-") if out is None else new_folder(Path(out))
+        folder = Path(stack.enter_context(scratch))
+        kept = None if out is None else Path(out).resolve()
+        with Engine(energyplus, workers=2) as engine:
+            model, epw = ModelFile.read(idf), Weather.read(weather)
+            claimed = [actuator for controller in controllers for actuator in controller.actuators.values()]
+            setting = read_setting(engine, model, epw, chosen, annual=annual, claimed=claimed)
+            _check_controllers(controllers, setting)
+            zones = setting.survey.zones
+            plan = build_plan(chosen, zones, setting.calendar)
+            plain, lived_in, openable_m2 = make_jobs(setting, plan, epw, seed, folder)
+            jobs = plain, replace(lived_in, controllers=tuple(controllers))
+            traces = engine.run(jobs, progress)
+            record = provenance(model, epw, chosen, seed, engine)
+
+        if any(len(trace.days) != len(plan.calendar.dates) for trace in traces):
+            raise SimulationError("EnergyPlus ended before the last day of the run period. Does an EMS stop it?")
+        comfort = results.comfort_temperatures(traces[1], plan)
+        baseline, occupants = (
+            results.outcome(trace, plan, zones, comfort, severe_messages(job.folder), kept and kept / job.folder.name)
+            for job, trace in zip(jobs, traces, strict=True)
+        )
+        messages = [*setting.prepared.messages, *plan.messages]
+        messages += results.silent_faults(traces[1], plan, zones, occupants.zones)
+        for text in list(dict.fromkeys(baseline.severe + occupants.severe))[:10]:
+            messages.append(f"{'In the baseline' if text in baseline.severe else 'Only with occupants'}: {text}")
+        table = pd.DataFrame(
+            [(plan.uses.get(z.name, ""), z.multiplier, openable_m2.get(z.name, np.nan)) for z in zones],
+            pd.Index([zone.name for zone in zones], name="zone"),
+            ["use", "multiplier", "openable_m2"],
+        )
+        result = RunResult(baseline, occupants, table, chosen, messages, record, traces[1].controllers, kept)
+        if kept:
+            _write_files(result, folder)
+    return result
