@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -144,7 +145,7 @@ def run(
             plan = build_plan(chosen, zones, setting.calendar)
             plain, lived_in, openable_m2 = make_jobs(setting, plan, epw, seed, folder)
             jobs = plain, replace(lived_in, controllers=tuple(controllers))
-            traces = engine.run(jobs, progress)
+            traces = engine.run(jobs, progress, meanwhile=lambda: kept and import_module("occusim.report.run"))
             record = provenance(model, epw, chosen, seed, engine)
 
         if any(len(trace.days) != len(plan.calendar.dates) for trace in traces):

@@ -18,6 +18,8 @@ from occusim.files import decode, read_bytes
 Document = Any  # idfkit.IDFDocument, whose stubs cover only its newest schema.
 OLDEST_VERSION = (9, 6)
 _COMMENT = re.compile(r"!.*")
+_VERSION = re.compile(r"(?:^|;)\s*version\s*,\s*(\d+)\.(\d+)", re.IGNORECASE)
+_JSON_VERSION = re.compile(r'"version_identifier"\s*:\s*"(\d+)\.(\d+)')
 
 
 @dataclass(frozen=True)
@@ -50,27 +52,31 @@ class ModelFile:
     def with_document(self, document: Document) -> "ModelFile":
         return self.with_text(idfkit.write_epjson(document) if self.is_json else idfkit.write_idf(document))
 
+    @property
+    def version(self) -> tuple[int, int]:
+        """Known before parsing, since a file of the wrong version may not parse at all."""
+        match = _JSON_VERSION.search(self.text) if self.is_json else _VERSION.search(_COMMENT.sub("", self.text))
+        if match is None:
+            raise InputError(f"{self.path} has no Version object. Is it a whole EnergyPlus model?")
+        return int(match[1]), int(match[2])
+
     def parse(self) -> Document:
         if not self.is_json:
             self._check_ending()
+        if self.version < OLDEST_VERSION:
+            raise InputError(
+                f"{self.path} is for EnergyPlus {version_text(self.version)}; occusim needs 9.6 or newer. "
+                "Upgrade the file with IDFVersionUpdater, which comes with EnergyPlus."
+            )
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder) / self.run_name
             scratch.write_bytes(self.text.encode())
             try:
                 if self.is_json:
-                    document: Document = idfkit.parse_epjson(scratch, strict=False)
-                else:
-                    document = idfkit.parse_idf(scratch, encoding="utf-8", strict=False, preserve_formatting=True)
-            except idfkit.VersionNotFoundError:
-                raise InputError(f"{self.path} has no Version object. Is it a whole EnergyPlus model?") from None
+                    return idfkit.parse_epjson(scratch, strict=False)
+                return idfkit.parse_idf(scratch, encoding="utf-8", strict=False, preserve_formatting=True)
             except (idfkit.IdfKitError, json.JSONDecodeError) as error:
-                raise InputError(f"Cannot read {self.path}: {str(error).replace(str(scratch), 'line')}") from None
-        if document.version[:2] < OLDEST_VERSION:
-            raise InputError(
-                f"{self.path} is for EnergyPlus {version_text(document.version)}; occusim needs 9.6 or newer. "
-                "Upgrade the file with IDFVersionUpdater, which comes with EnergyPlus."
-            )
-        return document
+                raise InputError(f"Cannot read {self.path}: {str(error).replace(f'{scratch}:', 'line ')}") from None
 
     def _check_ending(self) -> None:
         code = _COMMENT.sub("", self.text)

@@ -111,8 +111,13 @@ class Engine:
             self._receive({})
         return self._version
 
-    def run(self, jobs: "Sequence[Job]", on_progress: Callable[[float], None] = lambda _share: None) -> "list[Trace]":
-        """Run the jobs, as many at a time as there are workers. The first failure is raised."""
+    def run(
+        self,
+        jobs: "Sequence[Job]",
+        on_progress: Callable[[float], None] = lambda _share: None,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> "list[Trace]":
+        """Run the jobs, as many at a time as there are workers, and call `meanwhile` once they are under way."""
         waiting = list(enumerate(jobs))
         running: dict[_Worker, int] = {}
         traces: dict[int, Trace] = {}
@@ -122,6 +127,9 @@ class Engine:
                 if waiting and worker not in running:
                     running[worker], job = waiting.pop(0)
                     worker.send(job)
+            if meanwhile:
+                meanwhile()
+                meanwhile = None
             worker, kind, value = self._receive({worker: jobs[index] for worker, index in running.items()})
             if kind == "progress":
                 percent[running[worker]] = value

@@ -50,11 +50,11 @@ class Prepared:
         return folder
 
 
-def check_version(model: ModelFile, document: Document, engine_version: tuple[int, ...]) -> None:
+def check_version(model: ModelFile, engine_version: tuple[int, ...]) -> None:
     """The engine would only warn, and then read the fields in the wrong places."""
-    if document.version[:2] != engine_version[:2]:
-        wanted, have = version_text(document.version), version_text(engine_version)
-        upgrade = f", or upgrade the file to {have} with IDFVersionUpdater" if document.version < engine_version else ""
+    if model.version != engine_version[:2]:
+        wanted, have = version_text(model.version), version_text(engine_version)
+        upgrade = f", or upgrade the file to {have} with IDFVersionUpdater" if model.version < engine_version else ""
         raise InputError(
             f"{model.path} is for EnergyPlus {wanted}, but the engine is {have}. "
             f"Name an install of EnergyPlus {wanted} with --energyplus DIR{upgrade}."
@@ -79,11 +79,10 @@ def expand_templates(model: ModelFile, document: Document, engine_folder: Path) 
         if (engine_folder / "Energy+.idd").is_file():
             shutil.copyfile(engine_folder / "Energy+.idd", folder / "Energy+.idd")
         subprocess.run([program], cwd=folder, capture_output=True, check=False, stdin=subprocess.DEVNULL)
-        errors, expanded = folder / "expandedidf.err", folder / "expanded.idf"
-        lines = errors.read_text(errors="replace").splitlines() if errors.is_file() else []
-        problems = [line.strip() for line in lines if line.strip() and "warning" not in line.lower()]
-        if problems or not expanded.is_file():
-            raise SimulationError(f"The HVACTemplate objects of {model.path} did not expand: {' '.join(problems[:6])}")
+        # Faults in the templates become messages in the expanded file, which the engine reports as Severe.
+        expanded = folder / "expanded.idf"
+        if not expanded.is_file():
+            raise SimulationError(f"ExpandObjects could not expand the HVACTemplate objects of {model.path}.")
         return model.with_text(expanded.read_text(encoding="utf-8"))
 
 

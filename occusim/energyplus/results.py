@@ -148,7 +148,7 @@ def _discomfort(zones: pd.DataFrame, plan: Plan, copies: dict[str, int], temp_co
     """Person-hours, then the hours for which an average person is too cold and too warm."""
     step_h, hours = 1 / plan.calendar.steps_per_hour, plan.calendar.clock_hours()
     totals = np.zeros(3)
-    for name in zones["people"] if "people" in zones else ():
+    for name in zones.get("people", ()):
         people, temperature = zones["people", name].to_numpy(), zones["temp_operative", name].to_numpy()
         # A baseline does not say who sleeps, so leave out the night at home in both runs alike.
         counted = np.minimum(people, 1.0) * ((hours >= 7) & (hours < 23) if plan.uses.get(name) == "home" else 1)
@@ -188,6 +188,7 @@ def comfort_temperatures(trace: Trace, plan: Plan) -> Floats:
 def silent_faults(trace: Trace, plan: Plan, zones: list[Zone], table: pd.DataFrame) -> list[str]:
     """Report actions that had no effect in the engine, and inputs outside a model's range."""
     shared = {zone.name for zone in zones if "people" in dict(zone.withheld)}
+    plain = {zone.name for zone in zones if zone.plain_thermostat}
     faults: dict[str, list[str]] = {}
     heating: dict[str, list[Floats]] = {}
     for position, asked in trace.outputs.items():
@@ -196,7 +197,7 @@ def silent_faults(trace: Trace, plan: Plan, zones: list[Zone], table: pd.DataFra
             faults.setdefault("EnergyPlus reports other head counts than the occupants'", []).append(zone)
         if name == "window_open" and asked.sum() > 5 and not table.get(("ventilation_ach", zone), asked * 0).any():
             faults.setdefault("Open windows let in no air", []).append(zone)
-        if name == "heating":
+        if name == "heating" and zone in plain:
             heating.setdefault(zone, []).append(asked)
     for zone, schedules in heating.items():
         used = table["heating_setpoint", zone].to_numpy()

@@ -37,10 +37,10 @@ def read_setting(
     claimed: Iterable[Actuator] = (),
 ) -> Setting:
     """Check and survey the model, and probe its calendar. Unless it is `to_run`, any version will do."""
-    document = model.parse()
     if to_run:
-        check_version(model, document, engine.version)
-    if has_templates(document) and document.version[:2] == engine.version[:2]:
+        check_version(model, engine.version)
+    document = model.parse()
+    if has_templates(document) and model.version == engine.version[:2]:
         model = expand_templates(model, document, engine.folder)
         document = model.parse()
     prepared = prepare(model, document, annual=annual)

@@ -22,6 +22,7 @@ SETPOINT_TYPES = {
 }
 OPENING_TYPE = "ZoneVentilation:WindandStackOpenArea"
 _LEAST_DEADBAND_K = 0.5
+_CUTOUT = "temperature_difference_between_cutout_and_setpoint"
 _MISSING = {
     "people": "it has no People object with anyone in it",
     "lights": "it has no Lights object",
@@ -202,7 +203,7 @@ class Survey:
         )
 
     def _setpoints(self, thermostat: IDFObject) -> Iterator[tuple[str, Setpoint, str]]:
-        gap = _LEAST_DEADBAND_K + 2 * number(thermostat, "temperature_difference_between_cutout_and_setpoint")
+        gap = _LEAST_DEADBAND_K + 2 * number(thermostat, _CUTOUT)
         for slot in range(1, 5):
             for kind, fields in SETPOINT_TYPES.items():
                 item = by_name(self._document, kind).get(key(thermostat, f"control_{slot}_name"))
@@ -220,6 +221,8 @@ class Survey:
 
     def _add_thermostat(self, thermostat: IDFObject) -> None:
         setpoints = list(self._setpoints(thermostat))
+        options = objects(self._document, "ZoneControl:Thermostat:OperativeTemperature")
+        operative = {key(option, "thermostat_name") for option in options}
         by_comfort = {
             place.zone
             for item in objects(self._document, "ZoneControl:Thermostat:ThermalComfort")
@@ -234,6 +237,8 @@ class Survey:
                 or ("a thermal comfort thermostat controls it" if place.zone in by_comfort else "")
                 or ("" if setpoints else "one set-point serves both heating and cooling")
             )
+            names = {str(thermostat.name).upper(), f"{zone.name} {thermostat.name}".upper()}
+            zone.plain_thermostat = not names & operative and not number(thermostat, _CUTOUT)
             if obstacle:
                 zone.withheld += [("heating", obstacle), ("cooling", obstacle)]
             for control, setpoint, _ in setpoints if not obstacle else ():

@@ -115,7 +115,19 @@ def _check_order(path: Path, rows: list[tuple[int, str]], table: Floats, per_hou
             f"{path}, line {rows[row][0]}: hour {table[row, 2]:g} where hour {expected[row]} is due. "
             "A row is missing or repeated."
         )
-    declared = [_number_or_nan(part) for part in last_day.split("/")[:2]]
+    days = table[:: 24 * per_hour]
+    month, day = days[:, 0], days[:, 1]
+    follows = (np.diff(day) == 1) & (np.diff(month) == 0) | (day[1:] == 1) & (day[:-1] >= 28) & (
+        np.diff(month) % 12 == 1
+    )
+    for index in np.flatnonzero(~follows)[:1] + 1:
+        raise InputError(
+            f"{path}, line {rows[index * 24 * per_hour][0]}: day {day[index]:g} of month {month[index]:g} "
+            "does not follow the day before it. A day is missing or repeated."
+        )
+    declared = [_number_or_nan(part) for part in last_day.split("/") if len(part) <= 2][
+        :2
+    ]  # A year may come first or last.
     wrong_end = len(table) and not np.isnan(declared).any() and list(table[-1, :2]) != declared
     if not len(table) or len(table) % (24 * per_hour) or wrong_end:
         raise InputError(f"{path} is cut short: its {len(table)} rows do not run to {last_day}, as its header says.")

@@ -58,15 +58,15 @@ def _work(plan: Row, person: Row, key: int, late: float) -> None:
 
 @kernel
 def _free_day(plan: Row, key: int, person: Row, outgoing: float) -> None:
-    if streams.uniform(key, 3) < 0.82 * outgoing:
+    if streams.uniform(key, 3) < 0.75 * outgoing:
         start = max(540.0 + 330.0 * streams.uniform(key, 4), last_time(plan, person) + 30.0)
-        note_absence(plan, person, start, 60.0 + 400.0 * streams.uniform(key, 5))
+        note_absence(plan, person, start, 60.0 + 360.0 * streams.uniform(key, 5))
 
 
 @kernel
 def _evening(plan: Row, key: int, person: Row, outgoing: float) -> None:
     start = 1110.0 + 80.0 * streams.uniform(key, 6)
-    if streams.uniform(key, 7) < 0.3 * outgoing and start > last_time(plan, person) + 20.0:
+    if streams.uniform(key, 7) < 0.25 * outgoing and start > last_time(plan, person) + 20.0:
         longest = 90.0 if person.role == PUPIL else 180.0
         note_absence(plan, person, start, 45.0 + longest * streams.uniform(key, 8))
 

@@ -58,6 +58,8 @@ class Zone:
     heating: list[Setpoint] = field(default_factory=list)
     cooling: list[Setpoint] = field(default_factory=list)
     windows: list[Window] = field(default_factory=list)
+    # Whether the engine reports the heating set-point as given, rather than one derived from it.
+    plain_thermostat: bool = True
     obstacles: dict[str, str] = field(default_factory=dict)
     # Controls that exist, but that something else drives or that we cannot reach.
     withheld: list[tuple[str, str]] = field(default_factory=list)

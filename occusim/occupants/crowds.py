@@ -22,8 +22,9 @@ _PEOPLE_PER_GROUP = 8  # Without devices, groups only batch the work.
 
 def _jitter_min(profile: Floats, calendar: Calendar) -> float:
     hourly = profile.reshape(-1, calendar.steps_per_hour).mean(axis=1)
-    tallest_step = max(float(np.abs(np.diff(hourly)).max()), 1e-9)
-    return min(MOST_JITTER_MIN, HOURLY_ERROR * 60 / 0.4 / tallest_step)
+    # An hour gains or loses at both of its ends.
+    sharpest = max(float(np.abs(np.diff(hourly, 2)).max()), 1e-9)
+    return min(MOST_JITTER_MIN, HOURLY_ERROR * 60 / 0.4 / sharpest)
 
 
 def _add_crowd(writer: PlanWriter, row: ZoneRow, load: Load, per_room: int, fittings: dict[str, Fitting]) -> int:

@@ -1,0 +1,140 @@
+"""Actions with fixed inputs, from the kernel alone."""
+
+import numpy as np
+import pytest
+from support import bare_zone, home
+
+from occusim import Home, Model, Office, Scenario
+from occusim.kernel.layout import table_of
+from occusim.models.model import Gate, Range, Rule
+from occusim.models.published import certain_from, logistic
+from occusim.occupants.binding import build_plan
+
+ALWAYS = [1] * 24
+WARM = {"temp_air": 28.5, "temp_radiant": 28, "temp_outdoor": 18, "rain": 0, "daylight": 400, "sun_direct": 80}
+
+
+def simulate(scenario, readings, seed=0, **zone_options):
+    zone, calendar = bare_zone(**zone_options)
+    plan = build_plan(scenario, [zone], calendar)
+    values, block = plan.simulate(seed, readings)
+    return {output.name: column for output, column in zip(plan.outputs, values.T, strict=True)}, plan, block
+
+
+def window_only(*rules, **model):
+    model = Model(name="test", device="windows", rules=rules, **model)
+    office = Office(zones=["Room"], windows=model, blinds=False, lights=False, people_per_room=1)
+    return Scenario(offices=[office])
+
+
+@pytest.mark.parametrize("scenario", [Scenario(homes=[Home(zones=["Room"], size=3)]), Scenario(offices=[Office()])])
+def test_actions_and_time_on_do_not_depend_on_the_step(scenario):
+    figures = []
+    for steps_per_hour in (12, 4, 1):
+        series, plan, block = simulate(scenario, WARM, steps_per_hour=steps_per_hour, multiplier=10)
+        models, actions = np.array([model for _, model in plan.devices]), table_of(block, "device")["actions"]
+        names = series.keys() & {"window_open", "blind_down", "lights_on", "cooling_on", "thermostat_offset_k"}
+        figures.append({m: actions[models == m].sum() for m in set(models)} | {n: series[n].mean() for n in names})
+    assert all(figures[0].values())
+    print(max(abs(other[name] / value - 1) for other in figures for name, value in figures[0].items()))
+    assert figures[1] == pytest.approx(figures[0], rel=0.1)
+    assert figures[2] == pytest.approx(figures[0], rel=0.1)
+
+
+@pytest.mark.parametrize("steps_per_hour", [12, 1])
+def test_transitions_give_the_share_and_rate_of_a_two_state_chain(steps_per_hour):
+    rules = [
+        Rule(kind="transition", action=a, step_min=10, predictor=logistic(z)) for a, z in (("on", -3), ("off", -1))
+    ]
+    series, _, block = simulate(window_only(*rules), {}, people=10, hours=ALWAYS, steps_per_hour=steps_per_hour)
+    opening, shutting = np.log1p(np.exp([-3, -1])) / 10
+    assert series["window_open"].mean() == pytest.approx(opening / (opening + shutting), rel=0.03)
+    cycles = 525600 / (1 / opening + 1 / shutting)
+    assert table_of(block, "device")["actions"].mean() == pytest.approx(2 * cycles, rel=0.03)
+
+
+def test_a_duration_has_its_weibull_mean():
+    duration = {"type": "weibull_duration", "intercept": np.log(20), "shape": 2}
+    opens = Rule(kind="transition", action="on", step_min=60, predictor=logistic(0))
+    scenario = window_only(opens, Rule(kind="duration", action="off", predictor=duration))
+    series, _, block = simulate(scenario, {}, people=5, hours=ALWAYS, steps_per_hour=1)
+    minutes_open = series["window_open"].sum() * 60 / (table_of(block, "device")["actions"].mean() / 2)
+    assert minutes_open == pytest.approx(20 * np.sqrt(np.pi) / 2, rel=0.02)
+
+
+def test_a_state_model_keeps_its_share_and_dwells():
+    scenario = window_only(Rule(kind="state", action="on", step_min=120, predictor=logistic(-1)))
+    series, _, block = simulate(scenario, {}, people=10, hours=ALWAYS)
+    share = 1 / (1 + np.e)
+    assert series["window_open"].mean() == pytest.approx(share, rel=0.03)
+    assert table_of(block, "device")["actions"].mean() / 365 == pytest.approx(24 * share * (1 - share), rel=0.03)
+
+
+def test_nobody_acts_while_asleep_or_away_and_windows_are_shut_behind_them():
+    series, _, _ = simulate(Scenario(homes=[Home(zones=["Room"], size=1, cooling=False)]), WARM)
+    idle = (series["awake"][1:] == 0) & (series["people"][1:] == series["people"][:-1]) & (series["awake"][:-1] == 0)
+    for name in ("window_open", "blind_down", "lights_on", "thermostat_offset_k"):
+        assert series[name].any()
+        assert np.abs(np.diff(series[name])[idle]).max() < 1e-9
+    assert not series["window_open"][series["people"] == 0].any()
+    assert not series["lights_on"][series["awake"] == 0].any()
+
+
+def test_office_windows_are_shut_overnight():
+    series, _, _ = simulate(Scenario(offices=[Office()]), WARM | {"temp_outdoor": 28})
+    by_time = series["window_open"].reshape(365, -1).mean(axis=0)
+    assert by_time[15 * 6] > 0.3
+    assert by_time[3 * 6] == 0
+
+
+def test_heating_stays_between_the_frost_floor_and_the_cooling_setpoint():
+    scenario = home(zones=["Room"], setpoints={"awake": 30, "asleep": 16, "away": 0})
+    heating = simulate(scenario, {})[0]["heating"]
+    assert (heating.min(), heating.max()) == pytest.approx((7, 23.5))
+
+
+def test_a_blind_is_up_or_down_at_each_step_with_the_right_mean():
+    series, _, _ = simulate(Scenario(offices=[Office()]), WARM | {"sun_direct": 80.0 * (np.arange(52560) % 144 == 75)})
+    assert set(series["blinds"]) == {0, 1}
+    assert series["blinds"].sum() == pytest.approx(series["blind_down"].sum(), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("temp_operative", 28.25),
+        ("temp_running_mean", 18),
+        ("temp_comfort", 24.74),
+        ("illuminance", 160),
+        ("pmv", None),
+    ],
+)
+def test_derived_inputs(name, expected):
+    """The PMV is pythermalcomfort's for 0.522 clo, which is the clothing at 18 °C outdoors."""
+    if name == "pmv":
+        from pythermalcomfort.models import pmv_ppd_iso
+
+        expected = pmv_ppd_iso(28.5, 28, 0.1, 50, 1.2, 10 ** (-0.1635 - 0.0066 * 18), round_output=False).pmv
+    for low, opens in ((expected - 0.01, True), (expected + 0.01, False)):
+        rule = Rule(kind="transition", action="on", step_min=5, predictor=certain_from(name, low))
+        series, _, _ = simulate(window_only(rule), WARM | {"humidity": 50}, days=3)
+        assert series["window_open"].any() == opens
+
+
+def test_the_running_mean_follows_a_step_in_the_weather():
+    outdoor = np.repeat([20.0] + [30.0] * 3, 144)
+    comfort = simulate(Scenario(), {"temp_outdoor": outdoor}, days=4)[0]["temp_comfort"][::144]
+    assert comfort == pytest.approx(0.33 * np.array([20, 20, 22, 23.6]) + 18.8)
+
+
+def test_an_input_outside_its_range_is_held_and_counted():
+    rule = Rule(
+        kind="transition",
+        action="on",
+        step_min=5,
+        predictor=certain_from("temp_air", 27),
+        gates=[Gate(input="hour", low=8)],
+    )
+    series, _, block = simulate(window_only(rule, inputs={"temp_air": Range(unit="°C", high=26)}), WARM, days=3)
+    assert not series["window_open"].any()
+    assert table_of(block, "device")["outside"].sum() > 0
