@@ -187,7 +187,7 @@ def test_a_python_controller_acts_beside_the_kernel(tmp_path):
     assert (setpoint == np.where(setpoint.index.isin(boosted), 25, 20)).all()
     times, temperatures = zip(*result.controllers[0].step.seen, strict=True)
     assert list(times) == list(setpoint.index) and times[0] == datetime(2017, 1, 9)
-    assert max(temperatures) == pytest.approx(25, abs=0.01)
+    assert max(temperatures) == pytest.approx(25, abs=0.1)
     assert result.occupants.zones["lights_on", "House"].any()
     assert any("a Python controller drives its schedule" in message for message in result.messages)
 

@@ -8,7 +8,7 @@ people act therefore does not depend on the host's time step.
 import math
 
 from occusim.kernel import streams
-from occusim.kernel.jit import behaviour_at, device_at, gate_at, kernel, numbers_at, rule_at, term_at
+from occusim.kernel.jit import behaviour_at, device_at, gate_at, inlined, kernel, numbers_at, rule_at, term_at
 from occusim.kernel.layout import NEVER, NONE, Action, Closing, Row, Trigger
 from occusim.kernel.outputs import change
 from occusim.kernel.predictors import predict, transform, weibull_duration
@@ -20,7 +20,7 @@ _ALMOST_CERTAIN = 1.0 - 1e-9
 _BUDGET, _CHOICE, _DURATION, _EVENTS = 0, 1, 2, 3
 
 
-@kernel
+@inlined
 def _target(behaviour: Row, rule: Row, value: float) -> float:
     """The device's value after the rule's action."""
     if rule.action == Action.ON:
@@ -32,7 +32,7 @@ def _target(behaviour: Row, rule: Row, value: float) -> float:
     return float(max(value - rule.amount, behaviour.low))
 
 
-@kernel
+@inlined
 def _gates_open(plan: Row, room: Row, device: Row, rule: Row, time: float) -> bool:
     for index in range(rule.first_gate, rule.first_gate + rule.gates):
         gate = gate_at(plan, index)
@@ -41,31 +41,28 @@ def _gates_open(plan: Row, room: Row, device: Row, rule: Row, time: float) -> bo
     return True
 
 
-@kernel
+@inlined
 def _prediction(plan: Row, room: Row, device: Row, rule: Row, time: float) -> float:
     """Evaluate the rule's predictor. An input outside its valid range is held at the edge, and counted."""
     features = numbers_at(plan, plan.features)
-    outside = 0
     for index in range(rule.terms):
         term = term_at(plan, rule.first_term + index)
         value = sense(plan, room, device, term.input, time)
         if value < term.low or value > term.high:
             value = min(max(value, term.low), term.high)
             device.outside_input = term.input
-            outside = 1
+            device.outside += 1
         features[index] = transform(value, term.transform, term.threshold)
-    device.checks += 1
-    device.outside += outside
     return predict(rule.predictor, numbers_at(plan, rule.numbers), features, rule.terms)
 
 
-@kernel
+@inlined
 def _applies(plan: Row, room: Row, device: Row, rule: Row, time: float) -> bool:
     changes = _target(behaviour_at(plan, device.behaviour), rule, device.value) != device.value
     return changes and _gates_open(plan, room, device, rule, time)
 
 
-@kernel
+@inlined
 def _rate(plan: Row, room: Row, device: Row, rule: Row, time: float) -> float:
     """Actions per minute under a rule that acts during presence."""
     if rule.trigger > Trigger.STATE or not _applies(plan, room, device, rule, time):
@@ -73,6 +70,8 @@ def _rate(plan: Row, room: Row, device: Row, rule: Row, time: float) -> float:
     chance = _prediction(plan, room, device, rule, time)
     if rule.trigger == Trigger.STATE:  # The state is reconsidered once per dwell time, on average.
         return float((chance if rule.action == Action.ON else 1.0 - chance) / rule.step_min)
+    if chance < 1e-3:  # The series of the logarithm, which is most of the cost here.
+        return float(chance * (1.0 + chance * (0.5 + chance / 3.0)) / rule.step_min)
     return float(-math.log1p(-min(chance, _ALMOST_CERTAIN)) / rule.step_min)
 
 
@@ -82,9 +81,12 @@ def _renew(plan: Row, room: Row, device: Row, time: float) -> None:
     key = streams.at_time(device.key, time + plan.origin * 1440.0)
     device.budget = streams.exponential(key, _BUDGET)
     device.due = NEVER
+    device.watched = 0
     behaviour = behaviour_at(plan, device.behaviour)
     for index in range(behaviour.first_rule, behaviour.first_rule + behaviour.rules):
         rule = rule_at(plan, index)
+        if rule.trigger <= Trigger.STATE and _target(behaviour, rule, device.value) != device.value:
+            device.watched = 1
         if rule.trigger == Trigger.DURATION and _applies(plan, room, device, rule, time):
             scale = _prediction(plan, room, device, rule, time)
             draw = streams.exponential(key, _DURATION)
@@ -135,15 +137,16 @@ def close_up(plan: Row, room: Row, time: float) -> None:
             _set(plan, device, 0.0, time)
 
 
-@kernel
+@inlined
 def _next_action(plan: Row, room: Row, device: Row, start: float, end: float) -> float:
     """When the device would act, with the inputs as they are in the middle of the interval."""
-    behaviour = behaviour_at(plan, device.behaviour)
     rate = 0.0
-    for index in range(behaviour.first_rule, behaviour.first_rule + behaviour.rules):
-        rate += _rate(plan, room, device, rule_at(plan, index), 0.5 * (start + end))
+    if device.watched:
+        behaviour = behaviour_at(plan, device.behaviour)
+        for index in range(behaviour.first_rule, behaviour.first_rule + behaviour.rules):
+            rate += _rate(plan, room, device, rule_at(plan, index), 0.5 * (start + end))
     device.rate = rate
-    time = start + device.budget / rate if rate > 0.0 else NEVER
+    time = start + device.budget / rate if rate * (end - start) > device.budget else NEVER
     return float(max(min(time, device.due), device.changed + _REST_MIN, start))
 
 
@@ -165,6 +168,16 @@ def _act(plan: Row, room: Row, device: Row, time: float, sensed_at: float) -> No
     _set(plan, device, value, time)
     device.changed = time
     _renew(plan, room, device, time)
+
+
+@kernel
+def next_look(plan: Row, room: Row) -> float:
+    """When the room's devices next need attention: at once, if a rule could change one at any time."""
+    soonest = NEVER
+    for index in range(room.first_device, room.first_device + room.devices):
+        device = device_at(plan, index)
+        soonest = min(soonest, 0.0 if device.watched else device.due)
+    return soonest
 
 
 @kernel

@@ -23,6 +23,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, register_jitable(error_model="numpy")(function))
 
 
+def inlined(function: Function) -> Function:
+    """Like `kernel`, for a function in the hot loop whose call would cost more than its work."""
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
+
+
 def _keyed(function: Function) -> Function:
     # numba notices edits to an entry point's own file only, so name its cache after all of them.
     function.__qualname__ += f"_{_DIGEST}"
@@ -73,6 +78,7 @@ def _rows(table: str) -> Any:
 
 plan_at = pointer_cast(numba.from_dtype(HEADER))
 numbers_at = _accessor(HEADER, "number", 8, numba.types.CPointer(numba.float64))
+alarm_at = _rows("alarm")
 behaviour_at = _rows("behaviour")
 channel_at = _rows("channel")
 day_at = _rows("day")

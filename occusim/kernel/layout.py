@@ -106,6 +106,8 @@ TABLES = {
         "profile household sizes habits habit_count habit setpoint_channel",
         "next_event closing_absence scale jitter quiet_minute holiday_nights setpoint",
     ),
+    # When each group next needs attention. Kept apart so that passing over idle groups touches little memory.
+    "alarm": record("", "time"),
     "person": record(
         "name key state next_state room bedroom role cursor agenda agenda_end day", "share until move_at scanned"
     ),
@@ -115,7 +117,7 @@ TABLES = {
         "weight arrived left absence_before absence_after",
     ),
     "device": record(
-        "name key behaviour channel actions checks outside outside_input", "value habit budget rate due changed"
+        "name key behaviour channel watched actions outside outside_input", "value habit budget rate due changed"
     ),
     "behaviour": record("name first_rule rules closing", "low high"),
     "rule": record("trigger action predictor numbers first_term terms first_gate gates", "amount step_min"),

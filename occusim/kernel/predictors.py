@@ -7,13 +7,13 @@ checks and packs its numbers in `occusim.models.predictors`.
 import math
 from typing import Any
 
-from occusim.kernel.jit import kernel
+from occusim.kernel.jit import inlined, kernel
 from occusim.kernel.layout import Predictor, Transform
 
 _TINY = 1e-12
 
 
-@kernel
+@inlined
 def transform(value: float, kind: int, threshold: float) -> float:
     """Turn an input into a feature."""
     if kind == Transform.NONE:
@@ -52,7 +52,7 @@ def _table(numbers: Any, feature: float) -> float:
     return float(numbers[1 + edges + row])
 
 
-@kernel
+@inlined
 def predict(kind: int, numbers: Any, features: Any, count: int) -> float:
     """A probability or, for a duration, its Weibull scale in minutes."""
     if kind == Predictor.LOGISTIC:

@@ -4,7 +4,7 @@ import math
 
 from occusim.kernel import comfort
 from occusim.kernel.inputs import READINGS, SITE_READINGS, Input
-from occusim.kernel.jit import day_at, device_at, kernel, numbers_at, zone_at
+from occusim.kernel.jit import day_at, device_at, inlined, kernel, numbers_at, zone_at
 from occusim.kernel.layout import DAY_MIN, NONE, Row
 
 # Our assumptions: shares of the entering daylight per floor area that reach each place.
@@ -55,7 +55,7 @@ def _device_value(plan: Row, device: int) -> float:
     return 0.0 if device == NONE else float(device_at(plan, device).value)
 
 
-@kernel
+@inlined
 def _zone_reading(plan: Row, room: Row, name: int) -> float:
     return float(numbers_at(plan, zone_at(plan, room.zone).readings)[name - SITE_READINGS])
 
@@ -133,7 +133,7 @@ def _derived(plan: Row, room: Row, device: Row, name: int, time: float) -> float
     return value
 
 
-@kernel
+@inlined
 def sense(plan: Row, room: Row, device: Row, name: int, time: float) -> float:
     """The input `name` as the user of `device` finds it in `room`."""
     if name < SITE_READINGS:

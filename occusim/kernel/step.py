@@ -1,7 +1,7 @@
 """The kernel's two calls. A host calls `start` once, then writes readings and calls `advance`."""
 
 from occusim.kernel import actions, outputs, presence, senses, streams
-from occusim.kernel.jit import behaviour_at, device_at, group_at, kernel, room_at
+from occusim.kernel.jit import alarm_at, behaviour_at, device_at, group_at, kernel, room_at
 from occusim.kernel.layout import DAY_MIN, NEVER, Row
 
 
@@ -26,17 +26,18 @@ def start(plan: Row, seed: int) -> None:
 
 
 @kernel
-def _live(plan: Row, group: Row, time: float, end: float) -> None:
-    """Alternate between acting and moving until `end`."""
+def _live(plan: Row, group: Row, time: float, end: float) -> float:
+    """Alternate between acting and moving until `end`. Returns when the group next needs attention."""
     while True:
-        until = min(group.next_event, end)
-        if group.awake and group.reactive and until > time:
+        until, alarm = min(group.next_event, end), group.next_event
+        if group.awake and group.reactive:
             for index in range(group.first_room, group.first_room + group.rooms):
                 room = room_at(plan, index)
-                if room.awake:
+                if room.awake and until > time:
                     actions.during_presence(plan, room, time, until)
+                    alarm = min(alarm, actions.next_look(plan, room))
         if until >= end:
-            return
+            return float(alarm)
         presence.move_next_person(plan, group)
         time = until
 
@@ -50,8 +51,8 @@ def advance(plan: Row, minutes: float) -> None:
         senses.begin_day(plan, today)
     senses.note_weather(plan, minutes)
     for index in range(plan.group_count):
-        group = group_at(plan, index)
-        if group.next_event < end or (group.awake and group.reactive):
-            _live(plan, group, plan.time, end)
+        alarm = alarm_at(plan, index)
+        if alarm.time < end:
+            alarm.time = _live(plan, group_at(plan, index), plan.time, end)
     outputs.finish_step(plan, minutes)
     plan.time = end

@@ -254,6 +254,7 @@ class PlanWriter:
             temp_daily_mean=calendar.temp_daily_mean,
             temp_running_mean=calendar.temp_running_mean,
         )
+        self.rows.add("alarm", self.rows.count("group"))
         features = self.rows.add("number", self._most_features)
         block = self.rows.finish(site=self._site, features=features, end=len(calendar.dates) * DAY_MIN)
         first = calendar.dates[0]
