@@ -17,7 +17,7 @@ import pandas as pd
 
 from occusim.energyplus import results
 from occusim.energyplus.document import ModelFile
-from occusim.energyplus.engine import Engine, severe_messages
+from occusim.energyplus.engine import Engine, headline, severe_messages
 from occusim.energyplus.jobs import Controller, Job
 from occusim.energyplus.results import RunResult
 from occusim.energyplus.setting import Setting, read_setting
@@ -157,8 +157,9 @@ def run(
         )
         messages = [*setting.prepared.messages, *plan.messages]
         messages += results.silent_faults(traces[1], plan, zones, occupants.zones)
-        for text in list(dict.fromkeys(baseline.severe + occupants.severe))[:10]:
-            messages.append(f"{'In the baseline' if text in baseline.severe else 'Only with occupants'}: {text}")
+        known = {headline(text) for text in baseline.severe}
+        messages += [f"Only with occupants: {text}" for text in occupants.severe if headline(text) not in known][:10]
+        messages += [f"In the baseline too: {text}" for text in sorted(known)][:10]
         table = pd.DataFrame(
             [(plan.uses.get(z.name, ""), z.multiplier, openable_m2.get(z.name, np.nan)) for z in zones],
             pd.Index([zone.name for zone in zones], name="zone"),

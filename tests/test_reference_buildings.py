@@ -13,8 +13,8 @@ EXPECTED_MESSAGES = ("Left as modelled", "Neither a home", "In the baseline", "T
 
 
 def check(result):
-    print(result.messages)
-    assert set(result.occupants.severe) <= set(result.baseline.severe)
+    before, after = ({text.split(" | ")[0] for text in run.severe} for run in (result.baseline, result.occupants))
+    assert after <= before
     assert [message for message in result.messages if not message.startswith(EXPECTED_MESSAGES)] == []
     assert result.occupants.electricity_kwh != result.baseline.electricity_kwh
 
@@ -36,5 +36,4 @@ def test_a_week_runs_with_identical_sizes(name, scenario, tmp_path):
 def test_a_year_runs(idf, scenario):
     result = occusim.run(idf, CHICAGO, scenario=scenario)
     check(result)
-    print(result.baseline.end_uses_kwh, result.occupants.end_uses_kwh)
     assert len(result.occupants.series) == 365 * 144

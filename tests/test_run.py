@@ -111,6 +111,7 @@ def test_thirty_households_are_plausible():
     assert 0.7 < table["heating"].median() < 1.4
     assert table["heating"].std() > 0.05
     assert table["winter_ach"].max() < 0.5
+    assert 18 < table["living_year"].mean() < 23
     assert table["living_heated"].between(18, 23).all()
 
 

@@ -30,13 +30,16 @@ _MESSAGE = re.compile(r"^\s*\*\*\s*(Severe|Fatal)\s*\*\*(.*(?:\n\s*\*\*\s+~~~\s+
 
 
 def severe_messages(folder: Path) -> list[str]:
-    """The Severe and Fatal messages of a run, each with its continuation lines."""
+    """The Severe and Fatal messages of a run. Continuation lines follow a headline after " | "."""
     log = folder / "eplusout.err"
     text = log.read_text(encoding="utf-8", errors="replace") if log.is_file() else ""
-    return [
-        f"{level}: " + " ".join(re.sub(r"\*\*\s+~~~\s+\*\*", "", body).split())
-        for level, body in _MESSAGE.findall(text)
-    ]
+    bodies = ((level, re.sub(r"\*\*\s+~~~\s+\*\*", "|", body)) for level, body in _MESSAGE.findall(text))
+    return [f"{level}: {' '.join(body.split())}" for level, body in bodies]
+
+
+def headline(message: str) -> str:
+    """A message without its details, such as times and flows, which differ from run to run."""
+    return message.partition(" | ")[0]
 
 
 def _failure(what: str, job: "Job | None") -> SimulationError:

@@ -1,0 +1,61 @@
+"""The examples run, and the package keeps its shape."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import CHICAGO, FAMILY, cli, cli_json, load, save
+
+import occusim
+from occusim.kernel.inputs import GLOSSARY, Input
+
+ROOT = Path(__file__).parents[1]
+LAYERS = ["errors", "files", "kernel", "models", "occupants", "energyplus", "report", "api", "cli"]
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
+def test_example(script, tmp_path):
+    finished = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    assert re.search(r"\d kWh", finished.stdout)
+
+
+@pytest.mark.parametrize("scenario", sorted(ROOT.glob("[ef]*/*.toml")), ids=lambda path: path.stem)
+def test_shipped_scenario(scenario, tmp_path):
+    result = occusim.run(save(load(FAMILY), tmp_path), CHICAGO, scenario=scenario)
+    assert result.occupants.heating_kwh != result.baseline.heating_kwh
+
+
+def test_imports_point_towards_the_kernel():
+    def layer(name):
+        return LAYERS.index(name if name in LAYERS else "api")
+
+    for path in (ROOT / "occusim").rglob("*.py"):
+        own = path.relative_to(ROOT / "occusim").with_suffix("").parts[0]
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("occusim.") and own != "__main__":
+                assert layer(node.module.split(".")[1]) <= layer(own), (path, node.module)
+
+
+def test_every_input_and_public_name_is_documented():
+    docs = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
+    assert list(GLOSSARY) == [code.name.lower() for code in Input]
+    for name in (*GLOSSARY, *occusim.__all__):
+        assert re.search(rf"`(occusim\.)?{name}\b", docs), name
+    assert all(getattr(occusim, name) for name in occusim.__all__)
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, occusim.cli.main; print([m for m in ('numpy', 'pydantic', 'idfkit') if m in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_models_and_template_commands(tmp_path):
+    assert "haldi-2009-windows" in [model["name"] for model in cli_json("models")["models"]]
+    assert cli("template", "korean-house", "--out", "k.idf", "--set", "people=3", cwd=tmp_path).returncode == 0
+    assert occusim.inspect(tmp_path / "k.idf")[0].people == 3
+    refused = cli("template", "korean-house", "--out", "other.idf", "--set", "boiler_efficiency=80", cwd=tmp_path)
+    assert refused.returncode == 2 and "boiler_efficiency" in refused.stderr
