@@ -34,8 +34,8 @@ HOUSE, OFFICE = occusim.template_path("korean-house"), MODELS / "RefBldgMediumOf
 CASES = {
     "one-zone house, as-modelled": (HOUSE, "as-modelled", 15),
     "one-zone house, home": (HOUSE, "home", 15),
-    "medium office, as-modelled": (OFFICE, "as-modelled", 3),
-    "medium office, office": (OFFICE, "office", 3),
+    "medium office, as-modelled": (OFFICE, "as-modelled", 5),
+    "medium office, office": (OFFICE, "office", 5),
 }
 API = library.load(library.engine_folder())
 CALLBACKS = load_callbacks(API)

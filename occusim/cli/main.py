@@ -1,5 +1,6 @@
 """The `occusim` program: its commands, and how errors become an exit status."""
 
+import gc
 import signal
 import sys
 
@@ -29,6 +30,7 @@ def _stop(number: int, _frame: object) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(1_000_000)  # Imports and parsing make many lasting objects, and hardly any garbage.
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
@@ -43,3 +45,5 @@ def main() -> None:
     except OSError as error:
         print(f"Error: {error}. Check the free space and your access to that folder.", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection on its way out.

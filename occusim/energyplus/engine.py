@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Unlike multiprocessing, this does not import the caller's script again, so it needs no main guard.
 _BOOT = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "import gc, json, sys; gc.set_threshold(1_000_000); sys.path[:] = json.loads(sys.argv[1]); "
     "from occusim.energyplus.worker import main; main(sys.argv[2])"
 )
 _MESSAGE = re.compile(r"^\s*\*\*\s*(Severe|Fatal)\s*\*\*(.*(?:\n\s*\*\*\s+~~~\s+\*\*.*)*)", re.MULTILINE)

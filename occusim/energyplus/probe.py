@@ -4,7 +4,7 @@ The probe is a model with only schedules and calendar objects. It runs in a frac
 and in an engine of any version, since those objects hardly change.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import idfkit
@@ -59,7 +59,13 @@ def calendar_of(trace: Trace, weather: Weather, schedules: dict[str, np.ndarray]
 
 
 def probe(
-    engine: Engine, prepared: Prepared, document: Document, weather: Weather, schedules: Iterable[str], folder: Path
+    engine: Engine,
+    prepared: Prepared,
+    document: Document,
+    weather: Weather,
+    schedules: Iterable[str],
+    folder: Path,
+    meanwhile: Callable[[], object] | None = None,
 ) -> Calendar:
     """The calendar of the model's run periods, with the named schedules. `folder` is made for the run."""
     # The engine ignores case for ASCII letters only, so ask for each name as its object spells it.
@@ -68,7 +74,7 @@ def probe(
     model = prepared.model.with_text(_probe_text(document, names, engine.version))
     variables = tuple(("Schedule Value", str(known[name].name)) for name in names)
     job = Job(prepared.stage(folder, weather, model), model.run_name, prepared.most_days, variables=variables)
-    (trace,) = engine.run([job])
+    (trace,) = engine.run([job], meanwhile=meanwhile)
     if missing := [key for _, key in set(variables) - trace.variables.keys()]:
         raise SimulationError(f"EnergyPlus gives no values for the schedules {missing}.")
     values = {name: np.ascontiguousarray(trace.variables[pair]) for name, pair in zip(names, variables, strict=True)}

@@ -12,6 +12,7 @@ from occusim.energyplus.probe import probe
 from occusim.energyplus.survey import Actuator, Survey
 from occusim.energyplus.weather import Weather
 from occusim.occupants.calendar import Calendar
+from occusim.occupants.plan import load_kernel
 from occusim.occupants.scenario import Scenario
 from occusim.occupants.uses import check_zone_names
 
@@ -47,6 +48,7 @@ def read_setting(
     survey = Survey(document, claimed)
     check_zone_names(scenario, survey.zones)
     schedules = [name for zone in survey.zones if zone.people for name in zone.schedules()]
+    warm_up = load_kernel if scenario.homes else None  # Planning a home runs the kernel in this process.
     with tempfile.TemporaryDirectory(prefix="occusim-", ignore_cleanup_errors=True) as scratch:
-        calendar = probe(engine, prepared, document, weather, schedules, Path(scratch) / "calendar")
+        calendar = probe(engine, prepared, document, weather, schedules, Path(scratch) / "calendar", warm_up)
     return Setting(prepared, document, survey, calendar)

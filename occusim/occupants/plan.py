@@ -264,6 +264,11 @@ class PlanWriter:
         return Plan(block, calendar, readings, tuple(self._outputs), tuple(self.devices), self.uses, messages)
 
 
+def load_kernel() -> None:
+    """Import and load the compiled kernel now, rather than when it is first needed."""
+    PlanWriter(Calendar.regular(days=1)).finish().simulate(0)
+
+
 def _limits(valid: Any) -> dict[str, float]:
     low, high = getattr(valid, "low", None), getattr(valid, "high", None)
     return {"low": -np.inf if low is None else low, "high": np.inf if high is None else high}
