@@ -34,6 +34,8 @@ Stored = TypeVar("Stored", bound=Schema)
 def _input_error(error: ValidationError, source: str) -> InputError:
     problems: dict[str, list[str]] = {}
     for problem in error.errors():
+        if problem["type"] == "too_short" and problem["input"]:
+            continue  # Only the echo of its items' own problems.
         # Pydantic puts the names of a union's members in the path; users never typed those.
         path = [part for part in problem["loc"] if isinstance(part, int) or not _names_type(part)]
         place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)

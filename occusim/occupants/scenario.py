@@ -150,4 +150,6 @@ def load_scenario(source: Scenario | str | Path) -> Scenario:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         hint = "Write decimals with a point, and put Windows paths in single quotes."
         raise InputError(f"{path} is not valid TOML: {error}. {hint}") from None
+    if not data:
+        raise InputError(f"The scenario {path} is empty. Give it [[homes]], [[offices]] or [as_modelled].")
     return validated(Scenario, {"name": path.stem, **data}, str(path), folder=path.parent)
