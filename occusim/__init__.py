@@ -14,14 +14,24 @@ if TYPE_CHECKING:
     from occusim.errors import OccusimError as OccusimError
     from occusim.errors import SimulationError as SimulationError
     from occusim.inspection import inspect as inspect
+    from occusim.learn.presence import PresenceFit as PresenceFit
     from occusim.models.model import Model as Model
+    from occusim.models.presence import PresenceModel as PresenceModel
+    from occusim.models.published import library as library
     from occusim.models.published import published_model as published_model
     from occusim.models.published import published_models as published_models
+    from occusim.models.time_use import load_time_use as load_time_use
     from occusim.occupants.scenario import AsModelled as AsModelled
     from occusim.occupants.scenario import Home as Home
     from occusim.occupants.scenario import Office as Office
     from occusim.occupants.scenario import Scenario as Scenario
+    from occusim.population import Households as Households
+    from occusim.report.schedules import ScheduleResult as ScheduleResult
+    from occusim.scheduling import add_schedules as add_schedules
     from occusim.simulation import run as run
+    from occusim.tables import read_table as read_table
+    from occusim.tables.align import align as align
+    from occusim.training import train_presence as train_presence
 
 # Names load on first use, so that the command line and the workers start quickly.
 _MODULES = {
@@ -31,9 +41,18 @@ _MODULES = {
     "errors": "InputError OccusimError SimulationError",
     "inspection": "inspect",
     "models.model": "Model",
-    "models.published": "published_model published_models",
+    "models.published": "library published_model published_models",
     "occupants.scenario": "AsModelled Home Office Scenario",
     "simulation": "run",
+    "models.presence": "PresenceModel",
+    "models.time_use": "load_time_use",
+    "population": "Households",
+    "report.schedules": "ScheduleResult",
+    "scheduling": "add_schedules",
+    "tables": "read_table",
+    "tables.align": "align",
+    "training": "train_presence",
+    "learn.presence": "PresenceFit",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_MODULE_OF)

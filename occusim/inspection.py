@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from occusim.energyplus.document import ModelFile
 from occusim.energyplus.engine import Engine
+from occusim.energyplus.foreign import ModelSource, model_file
 from occusim.energyplus.setting import read_setting
 from occusim.energyplus.templates import bundled_weather
 from occusim.energyplus.weather import Weather
@@ -28,12 +28,12 @@ class ZoneReport:
 
 
 def inspect(
-    idf: str | Path, *, weather: str | Path | None = None, energyplus: str | Path | None = None
+    idf: ModelSource, *, weather: str | Path | None = None, energyplus: str | Path | None = None
 ) -> list[ZoneReport]:
     """List what can be driven in each zone and why the rest cannot, for a model of any version from 9.6."""
     with Engine(energyplus) as engine:
         epw = Weather.read(weather or bundled_weather())
-        setting = read_setting(engine, ModelFile.read(idf), epw, Scenario(), to_run=False)
+        setting = read_setting(engine, model_file(idf), epw, Scenario(), to_run=False)
     occupied = [zone for zone in setting.survey.zones if zone.can_drive("people")]
     homes = find_homes(occupied, setting.calendar)
     home_of = {zone.name: number for number, rooms in enumerate(homes, start=1) for zone in rooms}
@@ -43,7 +43,7 @@ def inspect(
             name=zone.name,
             multiplier=zone.multiplier,
             floor_area_m2=zone.floor_area_m2,
-            people=sum(load.people for load in zone.people),
+            people=sum(load.level for load in zone.people),
             home=home_of.get(zone.name),
             office=zone.name in offices,
             can_drive=[control for control in CONTROLS if zone.can_drive(control)],

@@ -1,14 +1,11 @@
 """Run a model twice, as it is and with occupants, and compare."""
 
-import hashlib
 import json
-import platform
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from occusim.energyplus import results
-from occusim.energyplus.document import ModelFile
 from occusim.energyplus.engine import Engine, headline, severe_messages
+from occusim.energyplus.foreign import ModelSource, model_file
 from occusim.energyplus.jobs import Controller, Job
 from occusim.energyplus.results import RunResult
-from occusim.energyplus.setting import Setting, read_setting
+from occusim.energyplus.setting import Setting, provenance, read_setting
 from occusim.energyplus.survey import ems_actuators
 from occusim.energyplus.weather import Weather
 from occusim.energyplus.wiring import wire
@@ -69,24 +66,6 @@ def make_jobs(
     return baseline, occupants, wiring.openable_m2
 
 
-def provenance(model: ModelFile, weather: Weather, scenario: Scenario, seed: int, engine: Engine) -> dict[str, Any]:
-    """What it takes to repeat a result."""
-    scenario_hash = hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()
-    return {
-        "seed": seed,
-        "inputs": {
-            "model": {"name": model.path.name, "sha256": model.sha256},
-            "weather": {"name": weather.path.name, "sha256": weather.sha256},
-            "scenario": {"name": scenario.name, "sha256": scenario_hash},
-        },
-        "versions": {
-            "energyplus": ".".join(map(str, engine.version)),
-            "python": platform.python_version(),
-            **{package: version(package) for package in ("occusim", "numba", "idfkit")},
-        },
-    }
-
-
 def _write_files(result: RunResult, folder: Path) -> None:
     from occusim.report.run import write_run_report
     from occusim.report.tables import write_hourly_csv
@@ -99,12 +78,13 @@ def _write_files(result: RunResult, folder: Path) -> None:
 
 
 def run(
-    idf: str | Path,
+    idf: ModelSource,
     weather: str | Path,
     *,
     scenario: Scenario | str | Path = "as-modelled",
     seed: int = 0,
     annual: bool = False,
+    open_loop: bool = False,
     out: str | Path | None = None,
     controllers: Sequence[Controller] = (),
     energyplus: str | Path | None = None,
@@ -115,13 +95,15 @@ def run(
     Parameters
     ----------
     idf, weather
-        An IDF or epJSON file, and an EPW file. Neither is changed.
+        An IDF or epJSON file (or an eppy `IDF` or idfkit document), and an EPW file. Neither is changed.
     scenario
         "as-modelled", "home", "office", a TOML file or a `Scenario`.
     seed
         Picks the occupants. The same seed gives the same result.
     annual
         Run 1 January to 31 December instead of the model's run periods.
+    open_loop
+        Leave out what reacts to the rooms, as `add_schedules` does.
     out
         A new folder for the report, the CSV files and the engine's output. Without it nothing is kept.
     controllers
@@ -132,12 +114,13 @@ def run(
         Called with the share of the simulations that is done.
     """
     seed, chosen = check_seed(seed), load_scenario(scenario)
+    chosen = chosen.open_loop() if open_loop else chosen
     with ExitStack() as stack:
         scratch: Any = tempfile.TemporaryDirectory(prefix="occusim-") if out is None else new_folder(Path(out))
         folder = Path(stack.enter_context(scratch))
         kept = None if out is None else Path(out).resolve()
         with Engine(energyplus, workers=2) as engine:
-            model, epw = ModelFile.read(idf), Weather.read(weather)
+            model, epw = model_file(idf), Weather.read(weather)
             claimed = [actuator for controller in controllers for actuator in controller.actuators.values()]
             setting = read_setting(engine, model, epw, chosen, annual=annual, claimed=claimed)
             _check_controllers(controllers, setting)

@@ -34,6 +34,7 @@ NOTHING = {
     "blinds": False,
     "lights": False,
     "equipment": False,
+    "hot_water": False,
 }
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from support import bare_zone, home
 
-from occusim import Home, Model, Office, Scenario
+from occusim import Home, Model, Office, Scenario, published_models
 from occusim.kernel.layout import table_of
 from occusim.models.model import Gate, Range, Rule
-from occusim.models.published import certain_from, logistic
+from occusim.models.published.rules import certain_from, logistic
 from occusim.occupants.binding import build_plan
 
 ALWAYS = [1] * 24
@@ -23,7 +23,9 @@ def simulate(scenario, readings, seed=0, **zone_options):
 
 def window_only(*rules, **model):
     model = Model(name="test", device="windows", rules=rules, **model)
-    office = Office(zones=["Room"], windows=model, blinds=False, lights=False, people_per_room=1)
+    office = Office(
+        zones=["Room"], windows=model, blinds=False, lights=False, people_per_room=1, presence="as-modelled"
+    )
     return Scenario(offices=[office])
 
 
@@ -138,3 +140,29 @@ def test_an_input_outside_its_range_is_held_and_counted():
     series, _, block = simulate(window_only(rule, inputs={"temp_air": Range(unit="°C", high=26)}), WARM, days=3)
     assert not series["window_open"].any()
     assert table_of(block, "device")["outside"].sum() > 0
+
+
+EVERYTHING = WARM | {"humidity": 50, "co2": 1200, "humidity_outdoor": 70, "wind_speed": 3, "solar_outdoor": 300}
+EVERYTHING |= {"illuminance_outdoor": 30000, "solar_inside": 300, "temp_air": 30, "temp_outdoor": 14}
+
+
+@pytest.mark.parametrize(
+    "model", [m for m in published_models().values() if not m.unsafe_because], ids=lambda m: m.name
+)
+def test_every_safe_published_model_acts(model):
+    series, _, block = simulate(home(zones=["Room"], size=2, **{model.device: model}), EVERYTHING, days=60)
+    assert table_of(block, "device")["actions"].sum() > 0
+    assert all(np.isfinite(values).all() for values in series.values())
+
+
+def test_blinds_travel_part_of_the_way():
+    scenario = home(zones=["Room"], size=2, blinds="haldi-2010-blinds")
+    down = simulate(scenario, EVERYTHING | {"daylight": 3000})[0]["blind_down"]
+    assert (down.min(), down.max()) == pytest.approx((0, 1))
+    assert 0.2 < np.mean((down > 0.05) & (down < 0.95))
+
+
+def test_a_heater_that_is_off_leaves_the_frost_floor():
+    series = simulate(home(zones=["Room"], size=2, heater="nicol-2001-heater-uk"), {"temp_outdoor": 10})[0]
+    assert series["heating"] == pytest.approx(7 + 13 * series["heater_on"])
+    assert 0.3 < series["heater_on"][series["awake"] > 0].mean() < 0.5349

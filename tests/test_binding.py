@@ -25,7 +25,7 @@ from support import (
 import occusim
 from occusim import Home, InputError, Model, Scenario
 from occusim.models.model import Rule
-from occusim.models.published import certain_from, logistic
+from occusim.models.published.rules import certain_from, logistic
 
 BEDROOMS = ["Bedroom 1", "Bedroom 2", "Bedroom 3"]
 EAGER = Model(name="eager", device="windows", rules=[Rule(kind="arrival", action="on", predictor=logistic(5))])
@@ -233,7 +233,7 @@ def test_inspect_says_what_each_zone_is_and_why_not():
     assert len({zone["home"] for zone in zones.values()} - {None}) == 23
     assert [name for name, zone in zones.items() if zone["office"]] == ["Office"]
     assert zones["M N1 Apartment"]["multiplier"] == 2
-    assert len(zones["M N1 Apartment"]["can_drive"]) == 7
+    assert len(zones["M N1 Apartment"]["can_drive"]) == 8
     assert "no People" in zones["G Corridor"]["cannot_drive"]["people"]
     assert {zone.home for zone in occusim.inspect(FAMILY)} == {1}
 

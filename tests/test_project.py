@@ -13,7 +13,7 @@ import occusim
 from occusim.kernel.inputs import GLOSSARY, Input
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["errors", "files", "kernel", "models", "occupants", "energyplus", "report", "api", "cli"]
+LAYERS = ["errors", "files", "tables", "kernel", "models", "occupants", "energyplus", "learn", "report", "api", "cli"]
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
@@ -54,7 +54,10 @@ def test_help_loads_nothing_heavy():
 
 
 def test_models_and_template_commands(tmp_path):
-    assert "haldi-2009-windows" in [model["name"] for model in cli_json("models")["models"]]
+    listed = {model["name"]: model for model in cli_json("models", "--out", tmp_path / "curves")["models"]}
+    assert (listed["haldi-2009-windows"]["step_min"], listed["page-2008"]["subject"]) == (5, "presence")
+    page = (tmp_path / "curves" / "report.html").read_text(encoding="utf-8")
+    assert all(page.count(name) >= 2 for name in occusim.published_models())  # In the table, and over a curve.
     assert cli("template", "korean-house", "--out", "k.idf", "--set", "people=3", cwd=tmp_path).returncode == 0
     assert occusim.inspect(tmp_path / "k.idf")[0].people == 3
     refused = cli("template", "korean-house", "--out", "other.idf", "--set", "boiler_efficiency=80", cwd=tmp_path)

@@ -28,7 +28,7 @@ from support import (
 import occusim
 from occusim import AsModelled, Controller, InputError, Model, Scenario
 from occusim.models.model import Rule
-from occusim.models.published import logistic
+from occusim.models.published.rules import logistic
 
 
 def test_with_every_behaviour_off_energy_equals_plain_energyplus(tmp_path):

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from occusim.cli import models, simulate
+from occusim.cli import generate, models, simulate
 from occusim.errors import OccusimError
 
 app = typer.Typer(
@@ -16,8 +16,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (simulate.demo, simulate.run, simulate.inspect, simulate.template, models.models):
+for command in (
+    simulate.demo,
+    simulate.run,
+    generate.schedules,
+    generate.households,
+    simulate.inspect,
+    simulate.template,
+    models.models,
+):
     app.command()(command)
+train = typer.Typer(help="Fit a model to your own data.", no_args_is_help=True, rich_markup_mode=None)
+train.command()(models.presence)
+app.add_typer(train, name="train")
 
 
 class _Stopped(BaseException):

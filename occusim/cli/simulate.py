@@ -31,11 +31,22 @@ def run(
     scenario: ScenarioName = "as-modelled",
     seed: Seed = 0,
     annual: Annotated[bool, typer.Option("--annual", help="Run a whole year, whatever the run periods.")] = False,
+    open_loop: Annotated[bool, typer.Option("--open-loop", help="Leave out what reacts to the rooms.")] = False,
     energyplus: Install = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a model as it is and with occupants, and compare."""
-    _run(as_json, idf, weather, out=out, scenario=scenario, seed=seed, annual=annual, energyplus=energyplus)
+    _run(
+        as_json,
+        idf,
+        weather,
+        out=out,
+        scenario=scenario,
+        seed=seed,
+        annual=annual,
+        open_loop=open_loop,
+        energyplus=energyplus,
+    )
 
 
 def demo(

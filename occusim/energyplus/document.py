@@ -1,5 +1,6 @@
 """Reading an IDF or epJSON file, and small helpers over idfkit's documents."""
 
+import codecs
 import copy
 import hashlib
 import json
@@ -30,12 +31,22 @@ class ModelFile:
     text: str
     encoding: str
     sha256: str
+    windows_lines: bool
 
     @classmethod
     def read(cls, path: str | Path) -> "ModelFile":
-        data = read_bytes(Path(path), "model")
-        text, encoding = decode(data, Path(path))
-        return cls(Path(path), text, encoding, hashlib.sha256(data).hexdigest())
+        return cls.of(read_bytes(Path(path), "model"), Path(path))
+
+    @classmethod
+    def of(cls, data: bytes, path: Path) -> "ModelFile":
+        text, encoding = decode(data, path)
+        encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else encoding
+        return cls(path, text, encoding, hashlib.sha256(data).hexdigest(), 0 < text.count("\r\n") == text.count("\n"))
+
+    def as_saved(self) -> bytes:
+        """The text in the user's encoding and line endings. UTF-16, which the engine cannot read, becomes UTF-8."""
+        text = re.sub(r"(?<!\r)\n", "\r\n", self.text) if self.windows_lines else self.text
+        return text.encode("utf-8" if self.encoding.startswith(("utf_16", "utf_32", "ascii")) else self.encoding)
 
     @property
     def is_json(self) -> bool:

@@ -4,22 +4,35 @@ Nearly every target gets a private copy of its schedule. The copy holds the orig
 it is actuated, so design days and warm-up, and with them all sizes, stay as they were.
 """
 
+import re
 from itertools import count
 
 from idfkit import IDFObject
 
-from occusim.energyplus.document import SCHEDULE_TYPES, Document, add, by_name, clone, key, number, objects, text
+from occusim.energyplus.document import (
+    SCHEDULE_TYPES,
+    Document,
+    ModelFile,
+    add,
+    by_name,
+    clone,
+    key,
+    number,
+    objects,
+    text,
+)
 from occusim.energyplus.survey import (
     OPENING_TYPE,
-    PLACE_FIELD,
     SETPOINT_TYPES,
     Actuator,
     Survey,
     network_openings,
+    place_field,
     schedule_field,
     shading_controls,
     uses_airflow_network,
 )
+from occusim.errors import InputError
 from occusim.occupants.building import Load, Setpoint, Zone
 from occusim.occupants.plan import Activity, Blinds, Opening, Output
 
@@ -57,16 +70,18 @@ class Editor:
         self._parts: dict[tuple[str, str], dict[str, IDFObject]] = {}
         self._setpoints: dict[tuple[str, int], IDFObject] = {}
         self._blind_material = ""
+        self._serials = count(1)
+        self._originals: dict[str, str] = {}
         self.openable_m2: dict[str, float] = {}
 
     def connect(self, output: Output) -> list[Drive]:
         """Make the output's target drivable, and return what to actuate."""
         zone, target = self._zones[output.zone], output.target
         if isinstance(target, Load):
-            part = self._part(target.object_type, target.object_name, PLACE_FIELD, target.place)
-            return [self._privatise(part, schedule_field(part), zone, output.name)]
+            part = self._part(target.object_type, target.object_name, place_field(target.object_type), target.place)
+            return [self._privatise(part, schedule_field(target.object_type), zone, output.name)]
         if isinstance(target, Activity):
-            part = self._part("People", target.load.object_name, PLACE_FIELD, target.load.place)
+            part = self._part("People", target.load.object_name, place_field("People"), target.load.place)
             drivable = target.load.activity_schedule
             return [self._privatise(part, "activity_level_schedule_name", zone, output.name)] if drivable else []
         if isinstance(target, Setpoint):
@@ -91,11 +106,21 @@ class Editor:
         self._taken.add(name.upper())
         return name
 
+    def _copy(self, item: IDFObject) -> IDFObject:
+        """The copy's name says what it is a copy of, so that `without_occupants` can undo it after any editor."""
+        names = (f"{PREFIX} {serial}: {item.name}"[:_LONGEST_NAME].strip() for serial in self._serials)
+        name = next(name for name in names if name.upper() not in self._taken)
+        self._originals[name] = str(item.name)
+        return clone(self._document, item, name)
+
+    def original_of(self, name: str) -> str:
+        return self._originals[name]
+
     def _constant(self, place: str, what: str, value: float) -> IDFObject:
-        name, limits = self.name(place, what), self._any_number()
+        name, limits = self.name(place, what), self.any_number()
         return add(self._document, "Schedule:Constant", name, schedule_type_limits_name=limits, hourly_value=value)
 
-    def _any_number(self) -> str:
+    def any_number(self) -> str:
         name = f"{PREFIX} any number"
         if name.upper() not in self._taken:
             self._taken.add(name.upper())
@@ -104,7 +129,7 @@ class Editor:
 
     def _privatise(self, item: IDFObject, field: str, zone: Zone, what: str, factor: float = 1.0) -> Drive:
         if text(item, field):
-            schedule = clone(self._document, self._schedules[key(item, field)], self.name(zone.name, what))
+            schedule = self._copy(self._schedules[key(item, field)])
         else:  # A blank schedule means "always on".
             schedule = self._constant(zone.name, what, 1.0)
         setattr(item, field, schedule.name)
@@ -141,7 +166,7 @@ class Editor:
             )
             field = f"control_{target.control}_name"
             shared = by_name(self._document, kind)[key(thermostat, field)]
-            own = clone(self._document, shared, self.name(zone.name, "setpoints"))
+            own = self._copy(shared)
             setattr(thermostat, field, own.name)
             self._setpoints[zone.name, target.control] = own
         return self._setpoints[zone.name, target.control]
@@ -210,3 +235,35 @@ class Editor:
 
 def _drive(schedule: IDFObject, factor: float = 1.0) -> Drive:
     return (schedule.obj_type, "Schedule Value", str(schedule.name)), factor
+
+
+_OUR_NAME = re.compile(
+    rf"{PREFIX}( \d+: | column \d+$| any number$|_(column_\d+|target_\d+|day_type|copy|manager)$)", re.IGNORECASE
+)
+_COPY = re.compile(rf"{PREFIX} \d+: (.*)", re.IGNORECASE)
+
+
+def without_occupants(model: ModelFile) -> ModelFile:
+    """The model without any schedules that we wrote into it before."""
+    if PREFIX not in model.text.casefold():
+        return model
+    document = model.parse()
+    ours = [item for item in document.all_objects if _OUR_NAME.match(str(item.name))]
+    for item in ours:
+        document.removeidfobject(item)
+    originals = by_name(document, *SCHEDULE_TYPES, *SETPOINT_TYPES)
+    for item in list(document.all_objects):
+        for field, value in list(item.data.items()):
+            if isinstance(value, str) and (copied := _COPY.match(value)):
+                cut_short = (
+                    name for name in originals if len(value) >= _LONGEST_NAME - 1 and name.startswith(copied[1].upper())
+                )
+                original = originals.get(copied[1].upper()) or originals.get(next(cut_short, ""))
+                if original is None:
+                    raise InputError(
+                        f"{model.path} has occusim's schedules, but no longer the original {copied[1]!r} that "
+                        f"{item.obj_type} {item.name!r} used. Start again from the original model."
+                    )
+                setattr(item, field, original.name)
+    edited = model.with_document(document)
+    return edited.with_text(edited.text.rstrip() + "\n") if ours else model

@@ -61,6 +61,7 @@ class Job:
     actuations: tuple[Actuation, ...] = ()
     recorded_outputs: tuple[int, ...] = ()
     controllers: tuple[Controller, ...] = ()
+    design_days: bool = False  # Record design days instead of run periods.
 
 
 DAY_COLUMNS = ("year", "month", "day", "day_of_week", "holiday", "dst", "environment")

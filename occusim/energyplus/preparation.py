@@ -1,5 +1,6 @@
 """Get a user's model ready to run: its version, templates, run period and the files it refers to."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from occusim.energyplus.weather import Weather
 from occusim.errors import InputError, SimulationError
 
 MAX_DAYS = 11_000
+_OURS = re.compile(r"in\.|eplus|file\d+_", re.IGNORECASE)
 _FILE_FIELDS = {
     "Schedule:File": "file_name",
     "Schedule:File:Shading": "file_name",
@@ -45,8 +47,7 @@ class Prepared:
         folder.mkdir()
         (folder / model.run_name).write_bytes(model.text.encode())
         (folder / "in.epw").write_bytes(weather.text.encode())
-        for name, source in self.files.items():
-            shutil.copyfile(source, folder / name)
+        copy_files(self.files, folder)
         return folder
 
 
@@ -86,26 +87,27 @@ def expand_templates(model: ModelFile, document: Document, engine_folder: Path) 
         return model.with_text(expanded.read_text(encoding="utf-8"))
 
 
-def _set_run_period(document: Document, annual: bool) -> list[str]:
-    messages = []
-    for control in objects(document, "SimulationControl"):
-        if key(control, "run_simulation_for_weather_file_run_periods") == "NO":
-            control.run_simulation_for_weather_file_run_periods = "Yes"
-            messages.append("The model was set to design days only, so it is run over its run period.")
-    periods = objects(document, "RunPeriod")
-    if not periods:
-        periods = [add(document, "RunPeriod", "Year")]
-        messages.append("The model has no RunPeriod, so it is run for a whole year.")
-        annual = True
-    if annual:
-        for period in periods[1:]:
-            document.removeidfobject(period)
-        year = periods[0]
-        if (number(year, "begin_month", 1), number(year, "begin_day_of_month", 1)) != (1, 1):
-            year.day_of_week_for_start_day = ""
-        year.begin_month, year.begin_day_of_month, year.end_month, year.end_day_of_month = 1, 1, 12, 31
-        year.end_year = year.data.get("begin_year", "")
-    return messages
+def _turn_run_periods_on(document: Document) -> list[str]:
+    off = [
+        c
+        for c in objects(document, "SimulationControl")
+        if key(c, "run_simulation_for_weather_file_run_periods") == "NO"
+    ]
+    for control in off:
+        control.run_simulation_for_weather_file_run_periods = "Yes"
+    return ["The model was set to design days only, so it is run over its run period."] * bool(off)
+
+
+def make_annual(document: Document) -> None:
+    """Leave one run period, of a whole year, and turn it on."""
+    _turn_run_periods_on(document)
+    year, *others = objects(document, "RunPeriod") or [add(document, "RunPeriod", "Year")]
+    for period in others:
+        document.removeidfobject(period)
+    if (number(year, "begin_month", 1), number(year, "begin_day_of_month", 1)) != (1, 1):
+        year.day_of_week_for_start_day = ""
+    year.begin_month, year.begin_day_of_month, year.end_month, year.end_day_of_month = 1, 1, 12, 31
+    year.end_year = year.data.get("begin_year", "")
 
 
 def _most_days(document: Document) -> int:
@@ -123,7 +125,7 @@ def _most_days(document: Document) -> int:
 
 
 def gather_files(document: Document, folder: Path) -> dict[str, Path]:
-    """Point each reference to a file at a plain name, and return where each file is now."""
+    """Point each reference to a file at a plain relative name, and return where each file is now."""
     names: dict[Path, str] = {}
     for kind, field in _FILE_FIELDS.items():
         for item in objects(document, kind):
@@ -135,13 +137,29 @@ def gather_files(document: Document, folder: Path) -> dict[str, Path]:
             source = next((path.resolve() for path in candidates if path.is_file()), None)
             if source is None:
                 raise InputError(f"{kind} {item.name!r} reads {written}, which is not there. Put it in {folder}.")
-            stem = "".join(c if c.isascii() and c.isalnum() else "_" for c in source.stem)[:40]
-            setattr(item, field, names.setdefault(source, f"file{len(names) + 1}_{stem}{source.suffix}"))
+            if source not in names:
+                # A plain relative path works wherever the folder goes, so it stays as the user wrote it.
+                plain = re.fullmatch(r"(\w[\w .-]*/)*\w[\w .-]*", written, re.ASCII) and not _OURS.match(written)
+                stem = re.sub(r"\W", "_", source.stem, flags=re.ASCII)[:40]
+                names[source] = written if plain else f"file{len(names) + 1}_{stem}{source.suffix}"
+            if names[source] != written:
+                setattr(item, field, names[source])
     return {name: source for source, name in names.items()}
+
+
+def copy_files(files: dict[str, Path], folder: Path) -> None:
+    for name, source in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, folder / name)
 
 
 def prepare(model: ModelFile, document: Document, *, annual: bool = False) -> Prepared:
     """Make `document`, which was parsed from `model`, runnable over its run period in any folder."""
-    messages = _set_run_period(document, annual)
+    messages = _turn_run_periods_on(document)
+    if not objects(document, "RunPeriod"):
+        messages.append("The model has no RunPeriod, so it is run for a whole year.")
+        annual = True
+    if annual:
+        make_annual(document)
     files = gather_files(document, model.path.parent)
     return Prepared(model.with_document(document), files, _most_days(document), messages)

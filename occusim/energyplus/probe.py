@@ -4,19 +4,20 @@ The probe is a model with only schedules and calendar objects. It runs in a frac
 and in an engine of any version, since those objects hardly change.
 """
 
+import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import idfkit
 import numpy as np
 
-from occusim.energyplus.document import SCHEDULE_TYPES, Document, by_name, clone, objects
+from occusim.energyplus.document import SCHEDULE_TYPES, Document, add, by_name, clone, key, number, objects
 from occusim.energyplus.engine import Engine
 from occusim.energyplus.jobs import Job, Trace
 from occusim.energyplus.preparation import Prepared
 from occusim.energyplus.weather import Weather
 from occusim.errors import SimulationError
-from occusim.occupants.calendar import Calendar
+from occusim.occupants.calendar import Calendar, year_day
 
 _CALENDAR_TYPES = (
     "Timestep",
@@ -31,14 +32,54 @@ _CALENDAR_TYPES = (
     "Schedule:Week:Daily",
     "Schedule:Week:Compact",
 )
+_MILD_DAY = {
+    "maximum_dry_bulb_temperature": 20,
+    "humidity_condition_type": "WetBulb",
+    "wetbulb_or_dewpoint_at_maximum_dry_bulb": 15,
+    "wind_speed": 1,
+    "wind_direction": 0,
+}
 
 
-def _probe_text(document: Document, schedules: list[str], version: tuple[int, ...]) -> str:
-    probe = idfkit.new_document(version=(version[0], version[1], 0), strict=False)
+def _run_probe(
+    engine: Engine,
+    prepared: Prepared,
+    document: Document,
+    weather: Weather,
+    schedules: Iterable[str],
+    design_days: bool,
+    meanwhile: Callable[[], object] | None = None,
+) -> tuple[Trace, dict[str, np.ndarray]]:
+    # The engine ignores case for ASCII letters only, so ask for each name as its object spells it.
     known = by_name(document, *SCHEDULE_TYPES)
-    for item in (*objects(document, *_CALENDAR_TYPES), *(known[name] for name in schedules)):
-        clone(probe, item, str(item.name))
-    return idfkit.write_idf(probe)
+    wanted = {name.upper(): known[name.upper()] for name in schedules}
+    model = idfkit.new_document(version=(engine.version[0], engine.version[1], 0), strict=False)
+    for item in (*objects(document, *_CALENDAR_TYPES), *wanted.values()):
+        if not (design_days and item.obj_type.startswith("RunPeriod")):
+            clone(model, item, str(item.name))
+    keys = design_day_keys(document) if design_days else []
+    for index, (month, day, day_type) in enumerate(keys):
+        add(
+            model,
+            "SizingPeriod:DesignDay",
+            f"Day {index}",
+            month=month,
+            day_of_month=day,
+            day_type=day_type,
+            **_MILD_DAY,
+        )
+    if design_days:
+        add(model, "Site:Location", "Anywhere")
+    variables = tuple(("Schedule Value", str(item.name)) for item in wanted.values())
+    with tempfile.TemporaryDirectory(prefix="occusim-", ignore_cleanup_errors=True) as scratch:
+        folder = prepared.stage(Path(scratch) / "calendar", weather, prepared.model.with_text(idfkit.write_idf(model)))
+        job = Job(folder, "in.idf", len(keys) or prepared.most_days, variables=variables, design_days=design_days)
+        (trace,) = engine.run([job], meanwhile=meanwhile)
+    if missing := [key for _, key in set(variables) - trace.variables.keys()]:
+        raise SimulationError(f"EnergyPlus gives no values for the schedules {missing}.")
+    return trace, {
+        name: np.ascontiguousarray(trace.variables[pair]) for name, pair in zip(wanted, variables, strict=True)
+    }
 
 
 def calendar_of(trace: Trace, weather: Weather, schedules: dict[str, np.ndarray]) -> Calendar:
@@ -55,6 +96,7 @@ def calendar_of(trace: Trace, weather: Weather, schedules: dict[str, np.ndarray]
         temp_daily_mean=temp_daily_mean,
         temp_running_mean=temp_running_mean,
         schedules=schedules,
+        daylight=weather.daylight,
     )
 
 
@@ -64,18 +106,30 @@ def probe(
     document: Document,
     weather: Weather,
     schedules: Iterable[str],
-    folder: Path,
     meanwhile: Callable[[], object] | None = None,
 ) -> Calendar:
-    """The calendar of the model's run periods, with the named schedules. `folder` is made for the run."""
-    # The engine ignores case for ASCII letters only, so ask for each name as its object spells it.
-    known = by_name(document, *SCHEDULE_TYPES)
-    names = list(dict.fromkeys(name.upper() for name in schedules))
-    model = prepared.model.with_text(_probe_text(document, names, engine.version))
-    variables = tuple(("Schedule Value", str(known[name].name)) for name in names)
-    job = Job(prepared.stage(folder, weather, model), model.run_name, prepared.most_days, variables=variables)
-    (trace,) = engine.run([job], meanwhile=meanwhile)
-    if missing := [key for _, key in set(variables) - trace.variables.keys()]:
-        raise SimulationError(f"EnergyPlus gives no values for the schedules {missing}.")
-    values = {name: np.ascontiguousarray(trace.variables[pair]) for name, pair in zip(names, variables, strict=True)}
+    """The calendar of the model's run periods, with the named schedules."""
+    trace, values = _run_probe(engine, prepared, document, weather, schedules, False, meanwhile)
     return calendar_of(trace, weather, values)
+
+
+def design_day_keys(document: Document) -> list[tuple[int, int, str]]:
+    """Each different month, day and day type among the design days."""
+    days = objects(document, "SizingPeriod:DesignDay")
+    return list(
+        dict.fromkeys((int(number(d, "month")), int(number(d, "day_of_month")), key(d, "day_type")) for d in days)
+    )
+
+
+def probe_design_days(
+    engine: Engine, prepared: Prepared, document: Document, weather: Weather, schedules: Iterable[str]
+) -> dict[tuple[int, str], dict[str, np.ndarray]]:
+    """The schedules' values on each design day, by (day of a leap year, day type)."""
+    keys = design_day_keys(document)
+    values = _run_probe(engine, prepared, document, weather, schedules, True)[1] if keys else {}
+    return {
+        (int(year_day(month, day)), day_type): {
+            name: days.reshape(len(keys), -1)[index] for name, days in values.items()
+        }
+        for index, (month, day, day_type) in enumerate(keys)
+    }

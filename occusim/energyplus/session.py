@@ -15,7 +15,7 @@ from occusim.energyplus.library import PROGRESS_CALLBACK, STATE_CALLBACK
 from occusim.errors import InputError, SimulationError
 from occusim.kernel.layout import BlockWriter
 
-_RUN_PERIOD = 3
+_DESIGN_DAY, _RUN_PERIOD = 1, 3
 MAX_LOG_BYTES = 6_000_000_000
 
 
@@ -51,7 +51,7 @@ class Session:
             api.callbackBeginZoneTimeStepBeforeInitHeatBalance(state, self._guarded(self._control))
         api.callbackEndOfZoneTimeStepAfterZoneReporting(state, self._callbacks.record.address)
 
-        arguments = [b"energyplus", b"-d", b".", b"-w", b"in.epw", job.model_name.encode()]
+        arguments = [b"energyplus", b"-d", b".", b"-w", b"in.epw", *[b"-D"] * job.design_days, job.model_name.encode()]
         started, cpu_started = time.perf_counter(), time.process_time()
         try:
             status = api.energyplus(state, len(arguments), (ctypes.c_char_p * len(arguments))(*arguments))
@@ -114,7 +114,8 @@ class Session:
             self._api.resetActuator(self._state, handle)
 
     def _engage(self) -> None:
-        if self._api.apiDataFullyReady(self._state) and self._api.kindOfSim(self._state) == _RUN_PERIOD:
+        wanted = _DESIGN_DAY if self._job.design_days else _RUN_PERIOD
+        if self._api.apiDataFullyReady(self._state) and self._api.kindOfSim(self._state) == wanted:
             if not self._link["most_steps"]:
                 self._connect()
             self._link["active"] = 1

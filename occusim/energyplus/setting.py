@@ -1,9 +1,11 @@
 """A model, surveyed and with its calendar: what every job starts from."""
 
-import tempfile
+import hashlib
+import platform
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from importlib.metadata import version
+from typing import Any
 
 from occusim.energyplus.document import Document, ModelFile
 from occusim.energyplus.engine import Engine
@@ -35,20 +37,42 @@ def read_setting(
     *,
     annual: bool = False,
     to_run: bool = True,
+    expand: bool = True,
+    warm_kernel: bool = False,
     claimed: Iterable[Actuator] = (),
 ) -> Setting:
     """Check and survey the model, and probe its calendar. Unless it is `to_run`, any version will do."""
     if to_run:
         check_version(model, engine.version)
     document = model.parse()
-    if has_templates(document) and model.version == engine.version[:2]:
+    if expand and has_templates(document) and model.version == engine.version[:2]:
         model = expand_templates(model, document, engine.folder)
         document = model.parse()
     prepared = prepare(model, document, annual=annual)
     survey = Survey(document, claimed)
     check_zone_names(scenario, survey.zones)
     schedules = [name for zone in survey.zones if zone.people for name in zone.schedules()]
-    warm_up = load_kernel if scenario.homes else None  # Planning a home runs the kernel in this process.
-    with tempfile.TemporaryDirectory(prefix="occusim-", ignore_cleanup_errors=True) as scratch:
-        calendar = probe(engine, prepared, document, weather, schedules, Path(scratch) / "calendar", warm_up)
+    # Planning a home runs the kernel in this process, so load it while the engine works.
+    meanwhile = load_kernel if warm_kernel or scenario.homes else None
+    calendar = probe(engine, prepared, document, weather, schedules, meanwhile)
     return Setting(prepared, document, survey, calendar)
+
+
+def provenance(
+    model: ModelFile, weather: Weather | None, scenario: Scenario, seed: int, engine: Engine
+) -> dict[str, Any]:
+    """What it takes to repeat a result."""
+    scenario_hash = hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()
+    return {
+        "seed": seed,
+        "inputs": {
+            "model": {"name": model.path.name, "sha256": model.sha256},
+            **({"weather": {"name": weather.path.name, "sha256": weather.sha256}} if weather else {}),
+            "scenario": {"name": scenario.name, "sha256": scenario_hash},
+        },
+        "versions": {
+            "energyplus": ".".join(map(str, engine.version)),
+            "python": platform.python_version(),
+            **{package: version(package) for package in ("occusim", "numba", "idfkit")},
+        },
+    }

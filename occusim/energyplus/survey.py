@@ -10,8 +10,13 @@ from occusim.energyplus.geometry import Geometry
 from occusim.errors import InputError, suggestion
 from occusim.occupants.building import CONTROLS, Load, Setpoint, Zone
 
-PLACE_FIELD = "zone_or_zonelist_or_space_or_spacelist_name"
-LOAD_TYPES = {"People": "people", "Lights": "lights", "ElectricEquipment": "equipment", "GasEquipment": "equipment"}
+LOAD_TYPES = {
+    "People": "people",
+    "Lights": "lights",
+    "ElectricEquipment": "equipment",
+    "GasEquipment": "equipment",
+    "WaterUse:Equipment": "hot_water",
+}
 SETPOINT_TYPES = {
     "ThermostatSetpoint:SingleHeating": {"heating": "setpoint_temperature_schedule_name"},
     "ThermostatSetpoint:SingleCooling": {"cooling": "setpoint_temperature_schedule_name"},
@@ -27,6 +32,7 @@ _MISSING = {
     "people": "it has no People object with anyone in it",
     "lights": "it has no Lights object",
     "equipment": "it has no electric or gas equipment",
+    "hot_water": "it has no WaterUse:Equipment",
     "heating": "it has no heating thermostat",
     "cooling": "it has no cooling thermostat",
     "windows": "it has no outside window",
@@ -36,8 +42,13 @@ _MISSING = {
 Actuator = tuple[str, str, str]  # Component type, control type, key.
 
 
-def schedule_field(load: IDFObject) -> str:
-    return "number_of_people_schedule_name" if load.obj_type == "People" else "schedule_name"
+def schedule_field(object_type: str) -> str:
+    special = {"People": "number_of_people_schedule_name", "WaterUse:Equipment": "flow_rate_fraction_schedule_name"}
+    return special.get(object_type, "schedule_name")
+
+
+def place_field(object_type: str) -> str:
+    return "zone_name" if object_type == "WaterUse:Equipment" else "zone_or_zonelist_or_space_or_spacelist_name"
 
 
 def ems_actuators(document: Document) -> list[Actuator]:
@@ -141,6 +152,13 @@ class Survey:
             self._add_load(item)
         for thermostat in objects(document, "ZoneControl:Thermostat"):
             self._add_thermostat(thermostat)
+        for kind in (kind for kind in document.collections if kind.startswith("HVACTemplate:Zone:")):
+            for item in objects(document, kind):
+                if zone := self._zones.get(key(item, "zone_name")):
+                    reason = "its thermostat is an HVACTemplate; expand the templates first"
+                    zone.withheld += [
+                        (control, reason) for control in ("heating", "cooling") if not getattr(zone, control)
+                    ]
         for zone in self._zones.values():
             self._conclude(zone)
 
@@ -174,25 +192,33 @@ class Survey:
         return ""
 
     def _add_load(self, item: IDFObject) -> None:
-        control, schedule = LOAD_TYPES[item.obj_type], text(item, schedule_field(item))
+        control, schedule = LOAD_TYPES[item.obj_type], text(item, schedule_field(item.obj_type))
+        field = place_field(item.obj_type)
+        if control == "hot_water" and not (schedule and text(item, field)):
+            return
         # An actuator's key is the object's name, or that with a zone's or a space's name in front.
         keys = [name for kind, name in self._drivers if f" {name}".endswith(f" {item.name}".upper())]
-        places = self.places.of(item, PLACE_FIELD)
+        places = self.places.of(item, field)
         for place in places:
             own = [name for name in keys if self._is_key_of(name, item, place)]
             obstacle = (
                 self._schedule_obstacle(schedule, item)
                 or self._driver([item.obj_type], own)
-                or self._list_obstacle(item, PLACE_FIELD)
+                or self._list_obstacle(item, field)
             )
-            people = _design_people(item, place.area_m2) if control == "people" else 0.0
+            everyone = sum(load.level for load in self._zones[place.zone].people)
+            level = (
+                _design_people(item, place.area_m2)
+                if control == "people"
+                else _design_watts(item, place.area_m2, everyone)
+            )
             activity = text(item, "activity_level_schedule_name")
             if activity and self._schedule_obstacle(activity, item):
                 activity = ""
             if obstacle:
                 self._zones[place.zone].withheld.append((control, obstacle))
-            elif control != "people" or people > 0:
-                load = Load(item.obj_type, str(item.name), place.name, schedule, people, activity)
+            elif control != "people" or level > 0:
+                load = Load(item.obj_type, str(item.name), place.name, schedule, level, activity)
                 getattr(self._zones[place.zone], control).append(load)
 
     def _is_key_of(self, actuator_key: str, item: IDFObject, place: Place) -> bool:
@@ -300,3 +326,13 @@ def _design_people(item: IDFObject, area_m2: float) -> float:
         per_person = number(item, "floor_area_per_person")
         return area_m2 / per_person if per_person > 0 else 0.0
     return number(item, "number_of_people")
+
+
+def _design_watts(item: IDFObject, area_m2: float, people: float) -> float:
+    """The fields are named differently by type and by version."""
+    method = key(item, "design_level_calculation_method")
+    if method.endswith("/AREA"):
+        return area_m2 * sum(number(item, name) for name in item.data if name.endswith("floor_area"))
+    if method.endswith("/PERSON"):
+        return people * (number(item, "watts_per_person") or number(item, "power_per_person"))
+    return number(item, "lighting_level") or number(item, "design_level")

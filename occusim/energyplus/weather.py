@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from occusim.errors import InputError
 from occusim.files import decode, read_bytes
-from occusim.occupants.calendar import Floats
+from occusim.occupants.calendar import YEAR_DAYS, Daylight, Floats, year_day
 
 _HEADER_LINES = 8
 # Position in a row, counting from 0, of each field that a simulation cannot do without.
@@ -21,12 +21,14 @@ _FIELDS = {
     7: "dew point",
     8: "relative humidity",
     9: "pressure",
+    13: "global radiation",
     14: "direct normal radiation",
     15: "diffuse radiation",
     20: "wind direction",
     21: "wind speed",
 }
 _MISSING_TEMPERATURE = 99.9
+_MISSING_RADIATION = 9999
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Weather:
     sha256: str
     month_days: NDArray[np.int64]
     temp_daily_mean: Floats
+    daylight: Daylight
 
     @classmethod
     def read(cls, path: str | Path) -> "Weather":
@@ -56,7 +59,9 @@ class Weather:
         temperature = np.ma.masked_greater_equal(days[:, :, 3], _MISSING_TEMPERATURE).mean(axis=1)
         month_days = (100 * days[:, 0, 0] + days[:, 0, 1]).astype(np.int64)
         text = "".join(f"{line}\n" for _, line in numbered)
-        return cls(path, text, hashlib.sha256(data).hexdigest(), month_days, temperature.filled(np.nan))
+        return cls(
+            path, text, hashlib.sha256(data).hexdigest(), month_days, temperature.filled(np.nan), _daylight(days)
+        )
 
     def history(self, month_days: NDArray[np.int64]) -> tuple[Floats, Floats]:
         """Yesterday's mean and the running mean for each date (100 month + day), wrapping round the file."""
@@ -66,6 +71,16 @@ class Weather:
         whole_year = len(self.month_days) >= 365
         earlier = self.temp_daily_mean[before % len(self.month_days) if whole_year else np.maximum(before, 0)]
         return earlier[:, 0], earlier @ weights / weights.sum()
+
+
+def _daylight(days: Floats) -> Daylight:
+    """Dates that the file lacks take the light of the nearest date that it has."""
+    have = year_day(days[:, 0, 0].astype(int).clip(1, 12), days[:, 0, 1].astype(int))
+    nearest = np.abs(np.arange(YEAR_DAYS)[:, None] - have).argmin(axis=1)
+    hourly = days[nearest, :, 7:10].reshape(YEAR_DAYS, 24, -1, 3).mean(axis=2)
+    overall, direct, diffuse = np.where(hourly < _MISSING_RADIATION, hourly, 0).transpose(2, 0, 1)
+    # The engine ignores the global column, so some files leave it empty.
+    return Daylight(overall if overall.any() else diffuse + 0.5 * direct, (direct > 120).sum(axis=1).astype(float))
 
 
 def _data_period(path: Path, header: list[str]) -> tuple[int, str]:

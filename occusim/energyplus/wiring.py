@@ -58,8 +58,9 @@ def _zone_sensors(reading: Reading, zone: Zone) -> Iterator[Sensor]:
         admitted = window.area_m2 * window.light_transmittance * GLAZING_LOSS_FACTOR
         if reading.name == "solar_window":
             yield Sensor(reading.slot, _SUN_ON_WINDOW, window.name, window.area_m2 / glazed)
-        elif reading.name == "sun_direct":
-            yield Sensor(reading.slot, _BEAM_ON_WINDOW, window.name, admitted / glazed)
+        elif reading.name in ("solar_inside", "sun_direct"):
+            variable = _BEAM_ON_WINDOW if reading.name == "sun_direct" else _SUN_ON_WINDOW
+            yield Sensor(reading.slot, variable, window.name, admitted / glazed)
         else:
             per_floor = LUMINOUS_EFFICACY * admitted / max(zone.floor_area_m2, 1.0)
             yield Sensor(reading.slot, _SUN_ON_WINDOW, window.name, per_floor)

@@ -17,7 +17,8 @@ from occusim.kernel.senses import sense
 # Bounds the work that a model with certain switching both ways can cause.
 _REST_MIN = 0.5
 _ALMOST_CERTAIN = 1.0 - 1e-9
-_BUDGET, _CHOICE, _DURATION, _EVENTS = 0, 1, 2, 3
+_BUDGET, _CHOICE, _DURATION, _FULL, _PART, _EVENTS = range(6)
+_NEARLY_SHUT = 0.99
 
 
 @inlined
@@ -94,6 +95,28 @@ def _renew(plan: Row, room: Row, device: Row, time: float) -> None:
 
 
 @kernel
+def _travel(plan: Row, room: Row, device: Row, acting: Row, time: float) -> float:
+    """Where an action leaves the device: at its target, unless a travel rule stops it part of the way."""
+    behaviour = behaviour_at(plan, device.behaviour)
+    key = streams.at_time(device.key, time + plan.origin * 1440.0)
+    value = _target(behaviour, acting, device.value)
+    partial = False
+    for index in range(behaviour.first_rule, behaviour.first_rule + behaviour.rules):
+        rule = rule_at(plan, index)
+        if rule.action != acting.action or rule.trigger < Trigger.FULL_TRAVEL:
+            continue
+        prediction = _prediction(plan, room, device, rule, time)
+        if rule.trigger == Trigger.FULL_TRAVEL and streams.uniform(key, _FULL) >= prediction:
+            partial = True
+            value += (device.value - value) * streams.uniform(key, _PART)
+        elif rule.trigger == Trigger.PART_TRAVEL and partial:
+            draw = streams.exponential(key, _PART)
+            extent = weibull_duration(prediction, numbers_at(plan, rule.numbers), rule.terms, draw)
+            value = max(min(device.value + extent, _NEARLY_SHUT), device.value)
+    return value
+
+
+@kernel
 def _set(plan: Row, device: Row, value: float, time: float) -> None:
     if value != device.value:
         change(plan, device.channel, value - device.value, time)
@@ -114,7 +137,7 @@ def _on_event(plan: Row, room: Row, device: Row, trigger: int, time: float) -> N
             and _applies(plan, room, device, rule, time)
             and streams.uniform(key, _EVENTS + index) < _prediction(plan, room, device, rule, time)
         ):
-            _set(plan, device, _target(behaviour, rule, device.value), time)
+            _set(plan, device, _travel(plan, room, device, rule, time), time)
             break
     if trigger == Trigger.ARRIVAL:
         _renew(plan, room, device, time)
@@ -163,7 +186,7 @@ def _act(plan: Row, room: Row, device: Row, time: float, sensed_at: float) -> No
             rule = rule_at(plan, index)
             choice -= _rate(plan, room, device, rule, sensed_at)
             if choice < 0.0:
-                value = _target(behaviour, rule, device.value)
+                value = _travel(plan, room, device, rule, time)
                 break
     _set(plan, device, value, time)
     device.changed = time

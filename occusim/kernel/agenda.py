@@ -3,7 +3,7 @@
 from occusim.kernel.jit import day_at, entry_at, kernel
 from occusim.kernel.layout import AGENDA_ROWS, DAY_MIN, Row, State
 
-_SHORTEST_MIN = 3.0
+_SHORTEST_MIN = 0.01
 
 
 @kernel
@@ -30,7 +30,7 @@ def note(plan: Row, person: Row, clock_min: float, state: State) -> None:
 
 
 @kernel
-def note_absence(plan: Row, person: Row, clock_min: float, minutes: float) -> None:
+def note_absence(plan: Row, person: Row, clock_min: float, minutes: float, state: State = State.AWAY) -> None:
     """Add a departure and the return from it."""
-    note(plan, person, clock_min, State.AWAY)
+    note(plan, person, clock_min, state)
     note(plan, person, last_time(plan, person) + minutes, State.AWAKE)

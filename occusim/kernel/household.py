@@ -20,9 +20,10 @@ _SATURDAY = 5
 
 
 @kernel
-def draw_role(group: Row, person: Row, member: int, size: int) -> int:
+def draw_role(group: Row, person: Row) -> int:
     """The first two members are adults and the rest go to school."""
-    retired = size <= 2 and streams.uniform(group.key, _TYPE) < RETIRED_SHARE
+    member = person.member
+    retired = group.size <= 2 and streams.uniform(group.key, _TYPE) < RETIRED_SHARE
     if member >= 2:
         return PUPIL
     if group.household == Household.AT_HOME or (group.household == Household.ANY and retired):

@@ -19,6 +19,7 @@ class Input(IntEnum):
     HUMIDITY = auto()
     CO2 = auto()
     SOLAR_WINDOW = auto()
+    SOLAR_INSIDE = auto()
     SUN_DIRECT = auto()
     DAYLIGHT = auto()
 
@@ -32,6 +33,7 @@ class Input(IntEnum):
     ILLUMINANCE = auto()
     ILLUMINANCE_WINDOW = auto()
     HOUR = auto()
+    SUNSHINE_H = auto()
     DAY_OFF = auto()
     ABOVE_GROUND = auto()
     PEOPLE = auto()
@@ -73,6 +75,7 @@ GLOSSARY = {
     "humidity": Quantity("%", "room relative humidity"),
     "co2": Quantity("ppm", "room carbon dioxide"),
     "solar_window": Quantity("W/m²", "irradiance on the outside of the windows"),
+    "solar_inside": Quantity("W/m²", "irradiance through the glass, before any blind"),
     "sun_direct": Quantity("W/m²", "direct sun through the glass, before any blind"),
     "daylight": Quantity("lx", "daylight entering per floor area, before any blind"),
     "temp_daily_mean": Quantity("°C", "yesterday's mean outdoor temperature", _OUTDOOR),
@@ -85,6 +88,7 @@ GLOSSARY = {
     "illuminance": Quantity("lx", "daylight on the work plane", ("daylight",)),
     "illuminance_window": Quantity("lx", "daylight near the window", ("daylight",)),
     "hour": Quantity("h", "time on the clock, daylight saving included"),
+    "sunshine_h": Quantity("h", "the day's hours with direct sun above 120 W/m²"),
     "day_off": Quantity("1", "1 at weekends and on holidays"),
     "above_ground": Quantity("1", "1 above the ground floor"),
     "people": Quantity("1", "people in the room"),

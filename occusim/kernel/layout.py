@@ -16,18 +16,22 @@ Block = NDArray[np.uint8]
 DAY_MIN = 1440.0
 NEVER = 1e18
 NONE = -1
-AGENDA_ROWS = 24
+AGENDA_ROWS = 48
 
 
 class State(IntEnum):
     AWAY = 0
     AWAKE = auto()
     ASLEEP = auto()
+    ELSEWHERE = auto()  # At work, but not at one's desk.
 
 
 class Presence(IntEnum):
     PROFILE = 0
+    PAGE = auto()
+    CHAIN = auto()
     HOUSEHOLD = auto()
+    WORKDAY = auto()
 
 
 class Household(IntEnum):
@@ -51,6 +55,7 @@ class Transform(IntEnum):
     LOG10 = auto()
     RECIPROCAL = auto()
     AT_LEAST = auto()
+    COMPLEMENT = auto()
 
 
 class Trigger(IntEnum):
@@ -59,6 +64,8 @@ class Trigger(IntEnum):
     ARRIVAL = auto()
     DEPARTURE = auto()
     DURATION = auto()
+    FULL_TRAVEL = auto()
+    PART_TRAVEL = auto()
 
 
 class Action(IntEnum):
@@ -97,19 +104,21 @@ def record(integers: str, floats: str = "") -> np.dtype[np.void]:
 TABLES = {
     # A sum over people or devices. `lag` turns its final level into its mean over the step.
     "channel": record("", "level lag"),
-    "output": record("signal channel other profile other_profile", "scale other_scale low high carry value"),
+    "output": record(
+        "signal channel other switch profile other_profile", "scale other_scale switch_scale low high carry value"
+    ),
     "profile": record("first cursor", "mean"),
     "zone": record("readings above_ground heads awake", "pmv pmv_time"),
     # A household, or the people who share a workroom. `heads` and `active` are channels.
     "group": record(
-        "name key presence first_person persons first_room rooms reactive heads active home awake "
-        "profile household sizes habits habit_count habit setpoint_channel",
-        "next_event closing_absence scale jitter quiet_minute holiday_nights setpoint",
+        "name key presence first_person persons first_room rooms meeting_room reactive heads active home awake size "
+        "profile settings team household sizes habits habit_count habit setpoint_channel first_appliance appliances",
+        "next_move next_switch closing_absence scale jitter quiet_minute holiday_nights setpoint",
     ),
     # When each group next needs attention. Kept apart so that passing over idle groups touches little memory.
     "alarm": record("", "time"),
     "person": record(
-        "name key state next_state room bedroom role cursor agenda agenda_end day", "share until move_at scanned"
+        "name key state next_state room bedroom member role cursor agenda agenda_end day", "share until move_at scanned"
     ),
     "entry": record("state", "time"),
     "room": record(
@@ -119,17 +128,27 @@ TABLES = {
     "device": record(
         "name key behaviour channel watched actions outside outside_input", "value habit budget rate due changed"
     ),
+    "routine": record(
+        "hours even_spread team_size",
+        "day_spread habit_spread lunch_at lunch_min lunch_spread break_min stay_min errand_min indoors_share "
+        "home_share absence_share",
+    ),
+    "appliance": record("name key cycle room channel running", "watts rate threshold level next"),
+    "cycle": record(
+        "name hours people durations bins attended follows_daylight varies_power",
+        "habit_spread size_exponent mean_size idle_share",
+    ),
     "behaviour": record("name first_rule rules closing", "low high"),
     "rule": record("trigger action predictor numbers first_term terms first_gate gates", "amount step_min"),
     "term": record("input transform", "threshold low high"),
     "gate": record("input", "low high"),
-    "day": record("weekday day_off dst starts_period", "temp_running_mean temp_daily_mean"),
+    "day": record("weekday day_off dst starts_period", "temp_running_mean temp_daily_mean sunshine_h"),
     "segment": record("", "end value"),
     "number": record("", "value"),
 }
 
 HEADER = record(
-    "seed origin today site features dressed " + " ".join(f"{name}_offset {name}_count" for name in TABLES),
+    "seed origin today site solar features dressed " + " ".join(f"{name}_offset {name}_count" for name in TABLES),
     "time end temp_running_mean temp_daily_mean temp_comfort clothing outdoor_sum outdoor_minutes",
 )
 

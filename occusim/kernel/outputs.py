@@ -64,6 +64,8 @@ def _heating(plan: Row, output: Row, habit: float, minutes: float) -> float:
         return original
     base = habit if output.scale > 0.0 else original
     setpoint: float = max(base + output.other_scale * _mean(plan, output.other, minutes), output.low)
+    if output.switch_scale > 0.0:  # Heaters that are off leave only the frost floor.
+        setpoint = output.low + (setpoint - output.low) * output.switch_scale * _mean(plan, output.switch, minutes)
     if output.other_profile != NONE:
         setpoint = min(setpoint, profile_at(plan, output.other_profile).mean - output.high)
     return setpoint
@@ -82,7 +84,7 @@ def _value(plan: Row, output: Row, minutes: float) -> float:
     if abs(level) < 1e-12:  # Rounding must not make an empty room's head count negative.
         level = 0.0
     if output.signal == Signal.SCALED:
-        return float(output.low + level)
+        return float(output.low + level + output.other_scale * _mean(plan, output.other, minutes))
     if output.signal == Signal.TIED:
         expected = profile_at(plan, output.other_profile).mean
         return _tied(output, level, profile_at(plan, output.profile).mean, expected)

@@ -20,6 +20,8 @@ def transform(value: float, kind: int, threshold: float) -> float:
         return value
     if kind == Transform.AT_LEAST:
         return 1.0 if value >= threshold else 0.0
+    if kind == Transform.COMPLEMENT:
+        return 1.0 - value
     value = max(value, _TINY)
     if kind == Transform.LN:
         return math.log(value)

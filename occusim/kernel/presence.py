@@ -2,7 +2,7 @@
 
 import math
 
-from occusim.kernel import actions, household, profile_presence, streams
+from occusim.kernel import actions, appliances, chains, household, profile_presence, streams, workday
 from occusim.kernel.jit import day_at, entry_at, kernel, numbers_at, person_at, profile_at, room_at, zone_at
 from occusim.kernel.layout import DAY_MIN, NEVER, NONE, Presence, Row, State, Trigger
 from occusim.kernel.outputs import change
@@ -24,7 +24,10 @@ def _next_on_agenda(plan: Row, group: Row, person: Row, now: float) -> None:
                 person.until = NEVER
                 return
             person.cursor = person.agenda_end = person.agenda
-            household.plan_day(plan, group, person)
+            if group.presence == Presence.HOUSEHOLD:
+                household.plan_day(plan, group, person)
+            else:
+                workday.plan_day(plan, group, person)
         else:
             entry = entry_at(plan, person.cursor)
             person.cursor += 1
@@ -34,11 +37,25 @@ def _next_on_agenda(plan: Row, group: Row, person: Row, now: float) -> None:
 
 
 @kernel
+def _next_change(plan: Row, group: Row, person: Row, now: float) -> None:
+    """Set when the person's state next changes, and to what."""
+    if group.presence >= Presence.HOUSEHOLD:
+        _next_on_agenda(plan, group, person, now)
+    elif group.presence == Presence.PROFILE:
+        profile_presence.next_change(plan, group, person, now)
+    elif group.presence == Presence.PAGE:
+        chains.next_page_change(plan, group, person)
+    else:
+        chains.next_count_change(plan, group, person)
+
+
+@kernel
 def _schedule_group(plan: Row, group: Row) -> None:
-    group.next_event = NEVER
+    soonest = NEVER
     for index in range(group.first_person, group.first_person + group.persons):
         person = person_at(plan, index)
-        group.next_event = min(group.next_event, person.until, person.move_at)
+        soonest = min(soonest, person.until, person.move_at)
+    group.next_move = soonest
 
 
 @kernel
@@ -70,10 +87,10 @@ def _bedroom(plan: Row, group: Row, member: int) -> int:
 @kernel
 def start_group(plan: Row, group: Row) -> None:
     """Draw the group's traits and its members' first moves."""
-    size = group.persons
-    if group.presence == Presence.HOUSEHOLD:
+    group.size = group.persons
+    if group.sizes:
         sizes = numbers_at(plan, group.sizes)
-        size = streams.pick(sizes, group.persons + 1, streams.uniform(group.key, _SIZE))
+        group.size = streams.pick(sizes, group.persons + 1, streams.uniform(group.key, _SIZE))
     if group.habit_count:
         shares = numbers_at(plan, group.habits)
         group.habit = streams.pick(shares, group.habit_count, streams.uniform(group.key, _SETPOINTS))
@@ -82,17 +99,20 @@ def start_group(plan: Row, group: Row) -> None:
         person.key = streams.derive(streams.derive(plan.seed, 0), person.name)
         person.room, person.move_at, person.day = NONE, NEVER, -1
         person.bedroom = _bedroom(plan, group, member)
-        if member >= size:
+        person.member = member
+        person.cursor = person.agenda_end = person.agenda
+        if member >= group.size:
             person.until = NEVER
-        elif group.presence == Presence.PROFILE:
-            person.cursor = profile_at(plan, group.profile).first
-            profile_presence.next_change(plan, group, person, 0.0)
-        else:
-            person.role = household.draw_role(group, person, member, size)
-            person.cursor = person.agenda_end = person.agenda
+        elif group.presence == Presence.HOUSEHOLD:
+            person.role = household.draw_role(group, person)
             weekday = day_at(plan, 0).weekday
             away = household.sleeps_away(plan, group, -1, weekday - 1 if weekday else 6)
             person.next_state = State.AWAY.value if away else State.ASLEEP.value
+        else:
+            if group.presence <= Presence.PAGE:
+                person.cursor = profile_at(plan, group.profile).first
+            _next_change(plan, group, person, 0.0)
+    appliances.start(plan, group)
     _follow_habit(plan, group, 0.0)
     _schedule_group(plan, group)
 
@@ -103,6 +123,8 @@ def _choose_room(plan: Row, group: Row, person: Row, woke: bool, time: float) ->
     person.move_at = NEVER
     if person.state == State.AWAY:
         return NONE
+    if person.state == State.ELSEWHERE:
+        return int(group.meeting_room)
     if person.state == State.ASLEEP or group.rooms == 1:
         return int(person.bedroom)
     to_bed = person.until - BEDSIDE_MIN if person.next_state == State.ASLEEP else NEVER
@@ -175,7 +197,7 @@ def _arrive(plan: Row, room: Row, time: float) -> None:
 @kernel
 def move_next_person(plan: Row, group: Row) -> None:
     """Carry out the group's next event: someone arrives, leaves, wakes, sleeps or changes room."""
-    time = group.next_event
+    time = group.next_move
     index = group.first_person
     while min(person_at(plan, index).until, person_at(plan, index).move_at) > time:
         index += 1
@@ -183,14 +205,13 @@ def move_next_person(plan: Row, group: Row) -> None:
     old_state, old_room = person.state, person.room
     if person.until <= time:
         person.state = person.next_state
-        if group.presence == Presence.PROFILE:
-            profile_presence.next_change(plan, group, person, time)
-        else:
-            _next_on_agenda(plan, group, person, time)
+        _next_change(plan, group, person, time)
     person.room = _choose_room(plan, group, person, old_state == State.ASLEEP, time)
     _count(plan, group, old_room, old_state, -1, time)
     _count(plan, group, person.room, person.state, 1, time)
     _follow_habit(plan, group, time)
+    if group.appliances:
+        appliances.follow_people(plan, group, time)
     if group.reactive and (person.room != old_room or person.state != old_state):
         if old_state == State.AWAKE and room_at(plan, old_room).awake == 0:
             _leave(plan, group, person, room_at(plan, old_room), time)

@@ -108,6 +108,8 @@ def _derived(plan: Row, room: Row, device: Row, name: int, time: float) -> float
         value = NEAR_WINDOW_SHARE * _daylight(plan, room)
     elif name == Input.HOUR:
         value = clock_minute(plan, time) / 60.0
+    elif name == Input.SUNSHINE_H:
+        value = day_at(plan, plan.today).sunshine_h
     elif name == Input.DAY_OFF:
         value = day_at(plan, plan.today).day_off
     elif name == Input.ABOVE_GROUND:

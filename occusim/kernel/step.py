@@ -1,7 +1,7 @@
 """The kernel's two calls. A host calls `start` once, then writes readings and calls `advance`."""
 
-from occusim.kernel import actions, outputs, presence, senses, streams
-from occusim.kernel.jit import alarm_at, behaviour_at, device_at, group_at, kernel, room_at
+from occusim.kernel import actions, appliances, outputs, presence, senses, streams
+from occusim.kernel.jit import alarm_at, behaviour_at, device_at, group_at, kernel, profile_at, room_at, segment_at
 from occusim.kernel.layout import DAY_MIN, NEVER, Row
 
 
@@ -29,7 +29,8 @@ def start(plan: Row, seed: int) -> None:
 def _live(plan: Row, group: Row, time: float, end: float) -> float:
     """Alternate between acting and moving until `end`. Returns when the group next needs attention."""
     while True:
-        until, alarm = min(group.next_event, end), group.next_event
+        alarm = min(group.next_move, group.next_switch)
+        until = min(alarm, end)
         if group.awake and group.reactive:
             for index in range(group.first_room, group.first_room + group.rooms):
                 room = room_at(plan, index)
@@ -38,7 +39,10 @@ def _live(plan: Row, group: Row, time: float, end: float) -> float:
                     alarm = min(alarm, actions.next_look(plan, room))
         if until >= end:
             return float(alarm)
-        presence.move_next_person(plan, group)
+        if group.next_move <= group.next_switch:
+            presence.move_next_person(plan, group)
+        else:
+            appliances.switch_next(plan, group)
         time = until
 
 
@@ -56,3 +60,17 @@ def advance(plan: Row, minutes: float) -> None:
             alarm.time = _live(plan, group_at(plan, index), plan.time, end)
     outputs.finish_step(plan, minutes)
     plan.time = end
+
+
+@kernel
+def steady_until(plan: Row) -> float:
+    """Until when no output can change, in a plan that takes no readings."""
+    until: float = plan.end
+    for index in range(plan.alarm_count):
+        until = min(until, alarm_at(plan, index).time)
+    for index in range(plan.profile_count):
+        cursor = profile_at(plan, index).cursor
+        while segment_at(plan, cursor).end <= plan.time:
+            cursor += 1
+        until = min(until, segment_at(plan, cursor).end)
+    return until

@@ -1,18 +1,15 @@
 """A behaviour model: rules for one device, with their provenance. Stored as one JSON file."""
 
-import json
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from occusim.errors import InputError
-from occusim.files import read_text
 from occusim.kernel.inputs import GLOSSARY
 from occusim.models.predictors import InputName, Predictor, WeibullDuration
-from occusim.models.schema import Schema, validated
+from occusim.models.schema import Schema, Shareable
 
-Device = Literal["blinds", "cooling", "windows", "thermostat", "lights"]
+Device = Literal["blinds", "cooling", "windows", "thermostat", "heater", "lights"]
 
 
 class Gate(Schema):
@@ -43,10 +40,11 @@ class Rule(Schema):
     `kind` says what the predictor gives. "transition": the chance of the action within `step_min`
     of presence. "arrival", "departure": its chance at that event. "duration": the time until
     switching off. "state": the chance of being found on, reconsidered once per `step_min` on average.
-    "raise" and "lower" change the device by `amount`.
+    "full_travel": the chance that an action goes all the way; otherwise it stops at a uniform draw,
+    or after the share that a later "part_travel" rule draws. "raise" and "lower" change the device by `amount`.
     """
 
-    kind: Literal["transition", "arrival", "departure", "duration", "state"]
+    kind: Literal["transition", "arrival", "departure", "duration", "state", "full_travel", "part_travel"]
     action: Literal["on", "off", "raise", "lower"]
     predictor: Predictor
     step_min: float | None = Field(None, ge=0.01)
@@ -57,12 +55,12 @@ class Rule(Schema):
     def _consistent(self) -> Self:
         if (self.kind in ("transition", "state")) != (self.step_min is not None):
             raise ValueError("transition and state rules need step_min, and other kinds take none")
-        if (self.kind == "duration") != isinstance(self.predictor, WeibullDuration):
-            raise ValueError("duration rules, and only they, take a weibull_duration predictor")
+        if (self.kind in ("duration", "part_travel")) != isinstance(self.predictor, WeibullDuration):
+            raise ValueError("duration and part_travel rules, and only they, take a weibull_duration predictor")
         if self.kind == "duration" and self.action != "off":
             raise ValueError('the action of a duration rule is "off"')
-        if self.kind == "state" and self.action != "on":
-            raise ValueError('the action of a state rule is "on"')
+        if self.kind in ("state", "part_travel") and self.action != "on":
+            raise ValueError(f'the action of a {self.kind} rule is "on"')
         return self
 
     @property
@@ -70,26 +68,14 @@ class Rule(Schema):
         return {feature.input for feature in self.predictor.features} | {gate.input for gate in self.gates}
 
 
-class Provenance(Schema):
-    """Where a model comes from, and what we added."""
-
-    citation: str = ""
-    population: str = ""
-    verification: str = ""
-    assumptions: tuple[str, ...] = ()
-
-
-class Model(Schema):
-    """How people operate one kind of device. It is data only: loading one runs no code."""
+class Model(Shareable):
+    """How people operate one kind of device. With `unsafe_because`, no scenario may use it."""
 
     format: Literal["occusim-model"] = "occusim-model"
-    version: Literal[1] = 1
-    name: str = Field(min_length=1)
     device: Device
     rules: tuple[Rule, ...] = Field(min_length=1, max_length=200)
     inputs: dict[InputName, Range] = Field(default_factory=dict)
-    provenance: Provenance = Field(default_factory=Provenance)
-    scores: dict[str, float] = Field(default_factory=dict)
+    unsafe_because: str = ""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -108,14 +94,4 @@ class Model(Schema):
     def save(self, path: str | Path) -> None:
         """Write the model file, with the unit of each input."""
         inputs = {name: Range(unit=GLOSSARY[name].unit) for name in self.input_names} | self.inputs
-        text = self.model_copy(update={"inputs": inputs}).model_dump_json(indent=1)
-        Path(path).write_text(text, encoding="utf-8")
-
-    @classmethod
-    def load(cls, path: str | Path) -> "Model":
-        """Read a model file."""
-        try:
-            data = json.loads(read_text(Path(path), "model file"))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not a model file, which is JSON: {error}.") from None
-        return validated(cls, data, str(path))
+        Shareable.save(self.model_copy(update={"inputs": inputs}), path)

@@ -29,7 +29,7 @@ class Feature(Schema):
     """An input, as it is or transformed. "at_least" gives 1 from `threshold` upwards and 0 below."""
 
     input: InputName
-    transform: Literal["none", "ln", "ln1p", "log10", "reciprocal", "at_least"] = "none"
+    transform: Literal["none", "ln", "ln1p", "log10", "reciprocal", "complement", "at_least"] = "none"
     threshold: float = 0.0
 
     @model_validator(mode="before")

@@ -1,10 +1,13 @@
 """The base of everything that users store in a file, and its error messages."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from occusim.errors import InputError
+from occusim.files import read_text
 
 if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
@@ -62,3 +65,38 @@ def validated(schema: type[Stored], data: Any, source: str, **context: Any) -> S
         return schema.model_validate(data, context=context)
     except ValidationError as error:
         raise _input_error(error, source) from None
+
+
+class Provenance(Schema):
+    """Where a model comes from, and what we added."""
+
+    citation: str = ""
+    population: str = ""
+    verification: str = ""
+    assumptions: tuple[str, ...] = ()
+
+
+class Shareable(Schema):
+    """A model in one JSON file. It is data only: loading one runs no code."""
+
+    format: str
+    version: Literal[1] = 1
+    name: str = Field(min_length=1)
+    provenance: Provenance = Field(default_factory=Provenance)
+    scores: dict[str, float] = Field(default_factory=dict)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model file."""
+        Path(path).write_text(self.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a model file."""
+        try:
+            data = json.loads(read_text(Path(path), "model file"))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not a model file, which is JSON: {error}.") from None
+        expected = cls.model_fields["format"].default
+        if isinstance(data, dict) and data.get("format", expected) != expected:
+            raise InputError(f"{path} has the format {data['format']!r}, where {expected!r} is needed.")
+        return validated(cls, data, str(path))

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 
-from occusim.occupants.building import Zone
+from occusim.occupants.building import CONTROLS, Zone
 from occusim.occupants.calendar import Calendar
-from occusim.occupants.crowds import add_as_modelled, add_office
+from occusim.occupants.crowds import add_as_modelled
 from occusim.occupants.homes import add_home
+from occusim.occupants.offices import add_offices
 from occusim.occupants.plan import Plan, PlanWriter
-from occusim.occupants.scenario import Home, Occupancy, Scenario
+from occusim.occupants.scenario import Occupancy, Scenario
 from occusim.occupants.uses import assign_uses
 
 
@@ -17,8 +18,8 @@ def listed(names: list[str], most: int = 4) -> str:
 
 
 def _controls(use: Occupancy) -> set[str]:
-    wanted = {name for name in ("windows", "blinds", "lights", "cooling", "equipment") if getattr(use, name)}
-    return wanted | ({"heating"} if use.thermostat or (isinstance(use, Home) and use.setpoints) else set())
+    wanted = {name for name in CONTROLS if getattr(use, name, None)}
+    return wanted | ({"heating"} if any((use.thermostat, use.heater, getattr(use, "setpoints", ()))) else set())
 
 
 def _left_alone(zones: list[Zone], wanted: dict[str, set[str]]) -> list[str]:
@@ -39,9 +40,12 @@ def build_plan(scenario: Scenario, zones: list[Zone], calendar: Calendar) -> Pla
     for home, rooms in uses.homes:
         add_home(writer, rooms, home)
         wanted |= {zone.name: _controls(home) for zone in rooms}
-    for office, zone in uses.offices:
-        add_office(writer, zone, office)
-        wanted[zone.name] = _controls(office)
+    for office in scenario.offices:
+        desks, meetings = (
+            [zone for use, zone in found if use is office] for found in (uses.offices, uses.meeting_rooms)
+        )
+        add_offices(writer, desks, meetings, office)
+        wanted |= {zone.name: _controls(office) for zone in desks + meetings}
     for zone in uses.others if scenario.as_modelled.people else ():
         add_as_modelled(writer, zone, scenario.as_modelled)
         wanted[zone.name] = {name for name in ("lights", "equipment") if getattr(scenario.as_modelled, name)}

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-CONTROLS = ("people", "lights", "equipment", "heating", "cooling", "windows", "blinds")
+CONTROLS = ("people", "lights", "equipment", "hot_water", "heating", "cooling", "windows", "blinds")
 
 
 @dataclass(frozen=True)
 class Load:
-    """The part of a People, Lights or equipment object that falls in one zone or space.
+    """The part of a People, Lights, equipment or water-use object that falls in one zone or space.
 
-    `place` names that zone or space; `people` is the design head count of a People object.
+    `place` names that zone or space; `level` is its design head count or power [W].
     """
 
     object_type: str
     object_name: str
     place: str
     schedule: str
-    people: float = 0.0
+    level: float = 0.0
     activity_schedule: str = ""
 
 
@@ -55,6 +55,7 @@ class Zone:
     people: list[Load] = field(default_factory=list)
     lights: list[Load] = field(default_factory=list)
     equipment: list[Load] = field(default_factory=list)
+    hot_water: list[Load] = field(default_factory=list)
     heating: list[Setpoint] = field(default_factory=list)
     cooling: list[Setpoint] = field(default_factory=list)
     windows: list[Window] = field(default_factory=list)
@@ -69,6 +70,6 @@ class Zone:
 
     def schedules(self) -> Iterator[str]:
         """The names of the original schedules that a plan for this zone may read."""
-        yield from (load.schedule for load in (*self.people, *self.lights, *self.equipment))
+        yield from (load.schedule for load in (*self.people, *self.lights, *self.equipment, *self.hot_water))
         yield from (setpoint.schedule for setpoint in (*self.heating, *self.cooling))
         yield from (setpoint.ceiling for setpoint in self.heating if setpoint.ceiling)

@@ -3,10 +3,36 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+
+
+YEAR_DAYS = 366
+DEFAULT_LATITUDE = 42.0
+
+
+def year_day(month: ArrayLike, day: ArrayLike) -> NDArray[np.int64]:
+    """The index of a date in a leap year, from 0."""
+    starts = np.cumsum([0, 0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30])
+    return np.asarray(starts[np.asarray(month)] + np.asarray(day) - 1, np.int64)
+
+
+@dataclass(frozen=True)
+class Daylight:
+    """For each day of a leap year: hourly global irradiance [W/m²], and hours of sunshine."""
+
+    solar: Floats
+    sunshine_h: Floats
+
+    @classmethod
+    def at_latitude(cls, latitude: float = DEFAULT_LATITUDE) -> "Daylight":
+        """Our assumption where there is no weather: an average sky, with 700 W/m² under an overhead sun."""
+        declination = np.radians(-23.44 * np.cos(2 * np.pi * (np.arange(YEAR_DAYS)[:, None] + 10) / YEAR_DAYS))
+        hour_angle, phi = np.radians(15 * (np.arange(24) - 11.5)), np.radians(latitude)
+        height = np.sin(phi) * np.sin(declination) + np.cos(phi) * np.cos(declination) * np.cos(hour_angle)
+        return cls(700 * np.maximum(height, 0), 0.5 * (height > 0).sum(axis=1))
 
 
 @dataclass(frozen=True)
@@ -26,6 +52,7 @@ class Calendar:
     temp_daily_mean: Floats
     temp_running_mean: Floats
     schedules: dict[str, Floats] = field(default_factory=dict)
+    daylight: Daylight = field(default_factory=Daylight.at_latitude)
 
     @classmethod
     def regular(cls, start: str = "2017-01-01", days: int = 365, steps_per_hour: int = 6) -> "Calendar":
@@ -50,6 +77,12 @@ class Calendar:
     @property
     def day_off(self) -> Flags:
         return (self.weekday >= 5) | self.holiday
+
+    @property
+    def year_days(self) -> NDArray[np.int64]:
+        """Each day's index in a leap year."""
+        months = self.dates.astype("datetime64[M]")
+        return year_day(months.astype(int) % 12 + 1, (self.dates - months).astype(int) + 1)
 
     def schedule(self, name: str) -> Floats:
         return self.schedules[name.upper()]

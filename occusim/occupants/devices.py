@@ -6,7 +6,7 @@ from typing import Any
 
 from occusim.kernel.layout import NONE, Closing, Signal
 from occusim.models.model import Gate, Model, Rule
-from occusim.models.published import certain_from
+from occusim.models.published.rules import certain_from
 from occusim.occupants.building import Load
 from occusim.occupants.calendar import Floats
 from occusim.occupants.plan import Blinds, Opening, PlanWriter, ZoneRow, name_key
@@ -18,6 +18,7 @@ _CONTROL_OF = {
     "cooling": "cooling",
     "windows": "windows",
     "thermostat": "heating",
+    "heater": "heating",
     "lights": "lights",
 }
 _SERIES = {
@@ -25,6 +26,7 @@ _SERIES = {
     "cooling": "cooling_on",
     "windows": "window_open",
     "thermostat": "thermostat_offset_k",
+    "heater": "heater_on",
     "lights": "lights_on",
 }
 
@@ -42,7 +44,7 @@ def _closing(device: str, use: Occupancy) -> Closing:
     """Our assumptions about the last person's round."""
     if device == "blinds" or (device == "lights" and not isinstance(use, Home)):
         return Closing.KEEP
-    return Closing.RESET_UNLESS_SLEEPER if device in ("windows", "cooling") else Closing.RESET
+    return Closing.RESET_UNLESS_SLEEPER if device in ("windows", "cooling", "heater") else Closing.RESET
 
 
 @cache
@@ -55,7 +57,7 @@ def _shut_while_cooling(model_json: str) -> Model:
     return model.model_copy(update={"rules": (*rules, shut)})
 
 
-def _varying(writer: PlanWriter, loads: list[Load]) -> list[Load]:
+def varying(writer: PlanWriter, loads: list[Load]) -> list[Load]:
     """A load that never changes is not something that the occupants switch."""
     return [load for load in loads if _span(writer.calendar.schedule(load.schedule)) > 0]
 
@@ -71,7 +73,7 @@ def fit_devices(writer: PlanWriter, row: ZoneRow, use: Occupancy) -> dict[str, F
         model = getattr(use, device)
         if not isinstance(model, Model) or not row.zone.can_drive(control):
             continue
-        if device == "lights" and not _varying(writer, row.zone.lights):
+        if device == "lights" and not varying(writer, row.zone.lights):
             writer.messages.append(f"{row.zone.name}: lights stay as modelled: their schedule is constant.")
             continue
         if device == "windows" and "cooling" in fittings:
@@ -83,15 +85,17 @@ def fit_devices(writer: PlanWriter, row: ZoneRow, use: Occupancy) -> dict[str, F
     return fittings
 
 
-def add_room(writer: PlanWriter, row: ZoneRow, fittings: dict[str, Fitting], **fields: Any) -> int:
-    """Add one room of the zone, with its own devices."""
+def add_room(
+    writer: PlanWriter, row: ZoneRow, fittings: dict[str, Fitting], *, counted: bool = True, **fields: Any
+) -> int:
+    """Add one room of the zone, with its own devices. Only `counted` rooms have a share of the zone's."""
     first = writer.rows.count("device")
     index = {}
     for device, fitting in fittings.items():
         name = name_key(row.zone.name, device)
         index[device] = writer.rows.add("device", name=name, behaviour=fitting.behaviour, channel=fitting.channel)
         writer.devices.append((row.zone.name, fitting.model.name))
-    row.rooms += 1
+    row.rooms += counted
     return writer.rows.add(
         "room",
         zone=row.index,
@@ -116,7 +120,7 @@ def drive_devices(
         writer.output(zone.name, _SERIES[device], target, Signal.SCALED, **mean)
         if device == "blinds":
             writer.output(zone.name, "blinds", Blinds(), Signal.SWITCHED, **mean)
-        for load in _varying(writer, zone.lights) if device == "lights" else ():
+        for load in varying(writer, zone.lights) if device == "lights" else ():
             original = calendar.schedule(load.schedule)
             levels = {"low": original.min(), "scale": _span(original) * per_room}
             writer.output(zone.name, "lights", load, Signal.SCALED, **(mean | levels))
@@ -124,8 +128,8 @@ def drive_devices(
             profile = writer.profile(calendar.schedule(setpoint.schedule))
             writer.output(zone.name, "cooling", setpoint, Signal.COOLING, profile=profile, **mean)
 
-    thermostat = fittings.get("thermostat")
-    for setpoint in zone.heating if thermostat or habit_channel is not None else ():
+    thermostat, heater = fittings.get("thermostat"), fittings.get("heater")
+    for setpoint in zone.heating if thermostat or heater or habit_channel is not None else ():
         writer.output(
             zone.name,
             "heating",
@@ -135,6 +139,8 @@ def drive_devices(
             scale=0.0 if habit_channel is None else per_room,
             other=thermostat.channel if thermostat else writer.unused_channel,
             other_scale=per_room if thermostat else 0.0,
+            switch=heater.channel if heater else writer.unused_channel,
+            switch_scale=per_room if heater else 0.0,
             profile=writer.profile(calendar.schedule(setpoint.schedule)),
             other_profile=writer.profile(calendar.schedule(setpoint.ceiling)) if setpoint.ceiling else NONE,
             low=use.frost_floor_c,
@@ -144,7 +150,7 @@ def drive_devices(
 
 def tie_loads(writer: PlanWriter, row: ZoneRow, control: str, channel: int, scale: float, expected: Floats) -> None:
     """Make lights or equipment follow `scale` times a channel, whose mean over seeds is `expected`."""
-    for load in _varying(writer, getattr(row.zone, control)):
+    for load in varying(writer, getattr(row.zone, control)):
         original = writer.calendar.schedule(load.schedule)
         writer.output(
             row.zone.name,

@@ -1,134 +1,144 @@
-"""Households, and the rooms that they live in."""
-
-import math
-from functools import cache
-
-import numpy as np
+"""A home in a building: a different household in each copy, and what they do to its zones."""
 
 from occusim.errors import InputError
-from occusim.kernel.layout import AGENDA_ROWS, Household, Presence, Signal
-from occusim.occupants.building import Zone
-from occusim.occupants.calendar import Calendar, Floats
+from occusim.kernel.layout import Signal
+from occusim.occupants import standards
+from occusim.occupants.appliances import USES, Fittings, Slot, active_share, calibrate, ratio
+from occusim.occupants.building import Load, Zone
+from occusim.occupants.calendar import Calendar
+from occusim.occupants.crowds import drive_people
 from occusim.occupants.devices import add_room, drive_devices, fit_devices, tie_loads
+from occusim.occupants.households import Dwelling, Room, add_household, size_shares
 from occusim.occupants.plan import Activity, PlanWriter, name_key
 from occusim.occupants.scenario import Home
 from occusim.occupants.uses import MAX_HOUSEHOLD, head_count, is_slept_in, room_kind
 
 # Our assumptions: how waking time outside one's own bedroom is shared between rooms.
 ROOM_WEIGHTS = {"living": 6.0, "kitchen": 2.5, "study": 1.0, "other": 2.5, "service": 0.4, "bedroom": 0.0}
-LARGEST_DRAWN_HOUSEHOLD = 7
+AREA_PER_BEDROOM_M2 = 45.0
 
 
-def size_shares(mean: float) -> tuple[float, ...]:
-    """The chance of each household size from 0 upwards.
-
-    A whole number is taken at its word. A fraction is an average over many homes, so sizes
-    spread around it: one adult, plus a binomial number of others.
-    """
-    if abs(mean - round(mean)) < 0.01:
-        return (0.0,) * round(mean) + (1.0,)
-    if mean < 1:
-        return (1 - mean, mean)
-    others = max(LARGEST_DRAWN_HOUSEHOLD, math.ceil(mean)) - 1
-    chance = (mean - 1) / others
-    return (0.0, *(math.comb(others, k) * chance**k * (1 - chance) ** (others - k) for k in range(others + 1)))
-
-
-def _add_household(
-    writer: PlanWriter, name: int, sizes: tuple[float, ...], household: str, holiday_nights: float, **fields: int
-) -> None:
-    members = np.arange(len(sizes) - 1)
-    agendas = writer.rows.add("entry", AGENDA_ROWS * len(members)) + AGENDA_ROWS * members
-    writer.rows.add(
-        "group",
-        name=name,
-        presence=Presence.HOUSEHOLD,
-        first_person=writer.people(name + members, agenda=agendas),
-        persons=len(members),
-        sizes=writer.numbers(sizes),
-        household=Household[household.upper().replace("-", "_")],
-        holiday_nights=holiday_nights,
-        **fields,
-    )
-
-
-@cache
-def _active_share(sizes: tuple[float, ...], household: str, holiday_nights: float) -> Floats:
-    """The share of such households with someone awake at home, by (day off, hour), from a large sample."""
-    calendar, households = Calendar.regular(days=70, steps_per_hour=1), 400
-    writer = PlanWriter(calendar)
-    row, active = writer.zone(Zone("sample"), "home"), writer.channel()
-    for copy in range(households):
-        room = add_room(writer, row, {})
-        _add_household(writer, copy * 100, sizes, household, holiday_nights, first_room=room, rooms=1, active=active)
-    writer.output("sample", "active", None, Signal.SCALED, channel=active, scale=1 / households)
-    days = writer.finish().simulate(0)[0][:, -1].reshape(-1, 24)
-    return np.array([days[~calendar.day_off].mean(axis=0), days[calendar.day_off].mean(axis=0)])
-
-
-def _sizes(home: Home, zones: list[Zone], calendar: Calendar) -> tuple[float, ...]:
-    mean = home.size if home.size is not None else float(head_count(zones, calendar).max())
-    if mean > MAX_HOUSEHOLD:
+def _dwelling(home: Home, zones: list[Zone], calendar: Calendar) -> Dwelling:
+    people = float(head_count(zones, calendar).max())
+    if people > MAX_HOUSEHOLD and home.size is None:
         raise InputError(
-            f"{', '.join(zone.name for zone in zones)} hold up to {mean:.0f} people, too many for one home. "
+            f"{', '.join(zone.name for zone in zones)} hold up to {people:.0f} people, too many for one home. "
             "Give each home its own [[homes]] entry, or set its size."
         )
-    return size_shares(mean)
-
-
-def _layout(zones: list[Zone], calendar: Calendar) -> list[dict[str, float]]:
-    """Which rooms are bedrooms, and each room's share of waking time."""
     kinds = [room_kind(zone) for zone in zones]
     if "bedroom" not in kinds and len(zones) > 1:
         kinds = ["bedroom" if is_slept_in(zone, calendar) else kind for zone, kind in zip(zones, kinds, strict=True)]
     total = sum(ROOM_WEIGHTS[kind] for kind in kinds) or 1.0
-    return [{"is_bedroom": kind == "bedroom", "weight": ROOM_WEIGHTS[kind] / total} for kind in kinds]
+    return Dwelling(home, size_shares(home, people), tuple(Room(kind, ROOM_WEIGHTS[kind] / total) for kind in kinds))
+
+
+class _HomeLoads:
+    """Runs the zones' lights and equipment by the household's lamps and appliances."""
+
+    def __init__(self, writer: PlanWriter, zones: list[Zone], dwelling: Dwelling) -> None:
+        self._writer, self._zones, self._dwelling, home = writer, zones, dwelling, dwelling.home
+        self.channels: dict[Slot, int] = {}
+        self.watts: dict[str, float] = {}
+        self.fittings: Fittings | None = None
+        area = sum(zone.floor_area_m2 for zone in zones)
+        named = sum(room.kind == "bedroom" for room in dwelling.rooms)
+        bedrooms = home.bedrooms or named or min(max(round(area / AREA_PER_BEDROOM_M2), 1), 5)
+        hourly = standards.hourly_means(home, area, bedrooms, dwelling.mean_size)
+        lit = home.lights == "daylight" and any(zone.lights for zone in zones)
+        equipped = home.equipment == "appliances" and any(zone.equipment for zone in zones)
+        hourly = {
+            name: hourly[name] for name in USES if name != "hot_water" and (lit if name == "lighting" else equipped)
+        }
+        self._means = {name: float(values.mean()) for name, values in hourly.items()}
+        if hourly:
+            self.fittings, self._levels = calibrate(writer, dwelling, hourly)
+        if lit:
+            self._drive_lights()
+        if equipped:
+            self._drive_equipment()
+
+    def _mean(self, load: Load) -> float:
+        return float(self._writer.calendar.schedule(load.schedule).mean())
+
+    def _modelled_watts(self, control: str) -> float:
+        return sum(load.level * self._mean(load) for zone in self._zones for load in getattr(zone, control))
+
+    def _drive_lights(self) -> None:
+        """One factor for the whole home, so that light is used where its people are."""
+        home, copies = self._dwelling.home, self._zones[0].multiplier
+        wanted = self._means["lighting"] if home.energy == "standard" else self._modelled_watts("lights")
+        rooms = list(enumerate(self._zones))
+        usual = sum(
+            self._levels["lighting", i] * load.level * self._mean(load) for i, zone in rooms for load in zone.lights
+        )
+        self.watts["lighting"] = 1.0
+        for index, zone in rooms:
+            channel = self.channels["lighting", index] = self._writer.channel()
+            for load in zone.lights:
+                scale = ratio(wanted, usual) * self._mean(load) / copies
+                self._writer.output(zone.name, "lights", load, Signal.SCALED, channel=channel, scale=scale)
+
+    def _drive_equipment(self) -> None:
+        """Appliances go to the kitchen or living room, and plug loads to all rooms. Each object keeps its mean."""
+        zones, rooms, copies = self._zones, self._dwelling.rooms, self._zones[0].multiplier
+        equipped = [index for index, zone in enumerate(zones) if zone.equipment]
+        own = {index: self._writer.channel() for index in equipped}
+        plugs, appliance_w = self._writer.channel(), dict.fromkeys(equipped, 0.0)
+        for name in (name for name in self._means if name != "lighting"):
+            self.watts[name] = ratio(self._means[name], self._levels[name, 0])
+            host = max(equipped, key=lambda index: (rooms[index].kind == USES[name].room, rooms[index].weight))
+            self.channels[name, 0] = own[host] if USES[name].room else plugs
+            appliance_w[host] += self._means[name] if USES[name].room else 0.0
+        total_w, area = (
+            sum(appliance_w.values()) + self._means["plug_loads"],
+            sum(zones[i].floor_area_m2 for i in equipped),
+        )
+        factor = ratio(total_w, self._modelled_watts("equipment")) if self._dwelling.home.energy == "standard" else 1.0
+        for index in equipped:
+            share = zones[index].floor_area_m2 / area if area else 1 / len(equipped)
+            for load in zones[index].equipment:
+                scale = ratio(
+                    factor * self._mean(load) / copies, appliance_w[index] + share * self._means["plug_loads"]
+                )
+                parts = {"channel": own[index], "scale": scale, "other": plugs, "other_scale": scale * share}
+                self._writer.output(zones[index].name, "equipment", load, Signal.SCALED, **parts)
 
 
 def add_home(writer: PlanWriter, zones: list[Zone], home: Home) -> None:
     """A different household in each copy of the home."""
     calendar, copies = writer.calendar, zones[0].multiplier
     # The first bedroom is the adults', so the one modelled with most people goes first.
-    zones = sorted(zones, key=lambda zone: (-sum(load.people for load in zone.people), zone.name.upper()))
-    sizes, layout = _sizes(home, zones, calendar), _layout(zones, calendar)
+    zones = sorted(zones, key=lambda zone: (-sum(load.level for load in zone.people), zone.name.upper()))
+    dwelling = _dwelling(home, zones, calendar)
     rows = [writer.zone(zone, "home") for zone in zones]
     fittings = [fit_devices(writer, row, home) for row in rows]
-    active, habit_channel = writer.channel(), writer.channel()
-    total_share = sum(habit.share for habit in home.setpoints)
-    habits = writer.numbers(
-        [habit.share / total_share for habit in home.setpoints]
-        + [value for habit in home.setpoints for value in (habit.awake, habit.asleep, habit.away)]
-    )
+    loads, active, habit_channel = _HomeLoads(writer, zones, dwelling), writer.channel(), writer.channel()
     for copy in range(copies):
         rooms = [
-            add_room(writer, row, fitted, **place) for row, fitted, place in zip(rows, fittings, layout, strict=True)
+            add_room(writer, row, fitted, is_bedroom=room.kind == "bedroom", weight=room.weight)
+            for row, fitted, room in zip(rows, fittings, dwelling.rooms, strict=True)
         ]
-        _add_household(
-            writer,
-            name_key(min(zone.name.upper() for zone in zones), "household", copy),
-            sizes,
-            home.household,
-            home.holiday_nights,
-            first_room=rooms[0],
-            rooms=len(rooms),
-            reactive=any(fittings),
-            active=active,
-            habits=habits,
-            habit_count=len(home.setpoints),
-            setpoint_channel=habit_channel,
-        )
+        appliances = loads.fittings.add(rooms[0], loads.channels, loads.watts) if loads.fittings else {}
+        name = name_key(min(zone.name.upper() for zone in zones), "household", copy)
+        fields = {"reactive": any(fittings), "active": active, "setpoint_channel": habit_channel}
+        add_household(writer, dwelling, name, rooms[0], **fields, **appliances)
     for row, fitted in zip(rows, fittings, strict=True):
         zone = row.zone
         writer.output(zone.name, "awake", None, Signal.SCALED, channel=row.awake, scale=1 / copies)
-        per_person = 1 / (copies * sum(load.people for load in zone.people))
+        drive_people(writer, row)
         for load in zone.people:
-            writer.output(zone.name, "occupancy", load, Signal.SCALED, channel=row.heads, scale=per_person)
             writer.output(
                 zone.name, "activity", Activity(load), Signal.ACTIVITY, channel=row.heads, scale=1, other=row.awake
             )
         drive_devices(writer, row, home, fitted, habit_channel if home.setpoints else None)
-        for control in ("lights", "equipment"):
-            if getattr(home, control) == "tied":
-                by_hour = _active_share(sizes, home.household, home.holiday_nights)
-                expected = by_hour[calendar.per_step(calendar.day_off).astype(int), calendar.clock_hours()]
-                tie_loads(writer, row, control, active, 1 / copies, expected)
+        for control in ("lights", "equipment", "hot_water"):
+            if getattr(home, control) != "tied" or not getattr(zone, control):
+                continue
+            if not dwelling.mean_size:
+                for load in getattr(zone, control):
+                    writer.output(zone.name, control, load, Signal.SCALED)
+                continue
+            expected = active_share(writer, dwelling)[
+                calendar.per_step(calendar.day_off).astype(int), calendar.clock_hours()
+            ]
+            tie_loads(writer, row, control, active, 1 / copies, expected)

@@ -1,9 +1,9 @@
 """A plan: a scenario bound to a building and a calendar, flattened for the kernel."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from occusim.errors import InputError
 from occusim.kernel.inputs import READINGS, SITE_READINGS, Input, readings_for
 from occusim.kernel.layout import (
+    AGENDA_ROWS,
     DAY_MIN,
     HEADER,
     NEVER,
@@ -26,6 +27,8 @@ from occusim.kernel.layout import (
 from occusim.models.model import Model, Rule
 from occusim.occupants.building import Load, Setpoint, Zone
 from occusim.occupants.calendar import Calendar, Floats
+
+Made = TypeVar("Made")
 
 SITE = ""
 MAX_PEOPLE = 200_000
@@ -90,20 +93,28 @@ class Plan:
 
         Returns a row of outputs for each step, and the block as it is at the end.
         """
+        given = dict(readings or {})
+        missing = sorted({reading.name for reading in self.readings} - given.keys())
+        if missing and (given or self.devices):
+            raise InputError(f"This plan needs readings of: {', '.join(missing)}.")
+        results = np.empty((len(self.outputs), 1, self.calendar.steps))
+        block = self.fill(results, [check_seed(seed)], range(len(self.outputs)), given)
+        return results[:, 0].T, block
+
+    def fill(
+        self, results: NDArray[Any], seeds: ArrayLike, outputs: Sequence[int], readings: Mapping[str, ArrayLike]
+    ) -> Block:
+        """Run once per seed into `results[output, seed, step]`, and return the last run's block."""
         from occusim.kernel.arrays import run_steps
 
-        given = {"temp_outdoor": 10.0} if len(self.readings) == 1 else {}
-        given |= dict(readings or {})  # type: ignore[arg-type]
-        missing = sorted({reading.name for reading in self.readings} - given.keys())
-        if missing:
-            raise InputError(f"This plan needs readings of: {', '.join(missing)}.")
-        table = np.empty((self.calendar.steps, len(self.readings)))
-        for column, reading in enumerate(self.readings):
-            table[:, column] = given[reading.name]
-        slots = np.array([reading.slot for reading in self.readings], np.int64)
-        block, results = self.block.copy(), np.empty((self.calendar.steps, len(self.outputs)))
-        run_steps(block, check_seed(seed), self.calendar.step_min, slots, table, results)
-        return results, block
+        used = self.readings if readings else ()
+        table = np.empty((self.calendar.steps, len(used)))
+        for column, reading in enumerate(used):
+            table[:, column] = readings[reading.name]
+        slots, block = np.array([reading.slot for reading in used], np.int64), np.empty_like(self.block)
+        wanted = np.array(outputs, np.int64)
+        run_steps(self.block, block, np.array(seeds, np.int64), self.calendar.step_min, slots, table, wanted, results)
+        return block
 
     def column(self, zone: str, name: str) -> int:
         """The index of the zone's first output called `name`."""
@@ -146,12 +157,19 @@ class PlanWriter:
         self.devices: list[tuple[str, str]] = []
         self._site = self.rows.add("number", SITE_READINGS)
         self._readings: dict[tuple[str, str], Reading] = {}
-        self._outputs: list[Output] = []
+        self.outputs: list[Output] = []
         self._profiles: dict[bytes, int] = {}
         self._behaviours: dict[tuple[Any, ...], tuple[int, Model]] = {}
         self._most_features = 1
+        self._made: dict[Hashable, Any] = {}
         self.need(None, "temp_outdoor")
         self.output(SITE, "temp_comfort", None, Signal.COMFORT)
+
+    def once(self, identity: Hashable, make: Callable[[], Made]) -> Made:
+        """Make something that many zones share, the first time that it is asked for."""
+        if identity not in self._made:
+            self._made[identity] = make()
+        return cast(Made, self._made[identity])
 
     def channel(self) -> int:
         return self.rows.add("channel")
@@ -179,9 +197,11 @@ class PlanWriter:
         self.output(zone.name, "people", None, Signal.SCALED, channel=heads, scale=1 / zone.multiplier)
         return ZoneRow(zone, index, first_reading, heads, awake)
 
-    def people(self, names: NDArray[np.int64], **fields: Any) -> int:
+    def people(self, names: NDArray[np.int64], *, agendas: bool = False, **fields: Any) -> int:
         if self.rows.count("person") + len(names) > MAX_PEOPLE:
             raise InputError(f"The model has more than {MAX_PEOPLE:,} people, multipliers included: the limit.")
+        if agendas:
+            fields["agenda"] = self.rows.add("entry", AGENDA_ROWS * len(names)) + AGENDA_ROWS * np.arange(len(names))
         return self.rows.add("person", len(names), name=names, **fields)
 
     def need(self, row: ZoneRow | None, name: str) -> None:
@@ -196,7 +216,7 @@ class PlanWriter:
 
     def output(self, zone: str, name: str, target: Target | None, signal: Signal, **fields: Any) -> None:
         self.rows.add("output", signal=signal, **fields)
-        self._outputs.append(Output(zone, name, target))
+        self.outputs.append(Output(zone, name, target))
 
     def behaviour(self, model: Model, closing: Closing, low: float, high: float) -> int:
         """The row of a model's rules, for a device whose value runs from `low` to `high`."""
@@ -253,15 +273,17 @@ class PlanWriter:
             starts_period=calendar.starts_period,
             temp_daily_mean=calendar.temp_daily_mean,
             temp_running_mean=calendar.temp_running_mean,
+            sunshine_h=calendar.daylight.sunshine_h[calendar.year_days],
         )
         self.rows.add("alarm", self.rows.count("group"))
         features = self.rows.add("number", self._most_features)
-        block = self.rows.finish(site=self._site, features=features, end=len(calendar.dates) * DAY_MIN)
+        solar = self.numbers(calendar.daylight.solar[calendar.year_days].ravel()) if self.rows.count("appliance") else 0
+        block = self.rows.finish(site=self._site, solar=solar, features=features, end=len(calendar.dates) * DAY_MIN)
         first = calendar.dates[0]
         # Draws are keyed by the day of the year, so a short run meets the occupants of the annual one.
         header_of(block)["origin"] = (first - first.astype("datetime64[Y]")).astype(int)
         readings, messages = tuple(self._readings.values()), tuple(self.messages)
-        return Plan(block, calendar, readings, tuple(self._outputs), tuple(self.devices), self.uses, messages)
+        return Plan(block, calendar, readings, tuple(self.outputs), tuple(self.devices), self.uses, messages)
 
 
 def load_kernel() -> None:

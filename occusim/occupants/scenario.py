@@ -1,15 +1,17 @@
 """A scenario: who lives or works in which zones, and which models drive which devices."""
 
 import tomllib
+from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from occusim.errors import InputError, suggestion
 from occusim.files import read_text
 from occusim.models.model import Model
-from occusim.models.published import published_model
+from occusim.models.presence import Chains, PresenceModel, Routine
+from occusim.models.published import DUTCH_HABITS, published_model, published_presence
 from occusim.models.schema import Schema, validated
 
 
@@ -17,7 +19,7 @@ def _model(value: Any, info: ValidationInfo) -> Any:
     """Turn a name or a file name into its model, and false into None."""
     if value is False or value is None or isinstance(value, dict):
         return value or None
-    if value == "tied" and info.field_name == "lights":
+    if value in ("tied", "daylight") and info.field_name == "lights":
         return value
     try:
         if isinstance(value, Path) or (isinstance(value, str) and value.lower().endswith(".json")):
@@ -33,12 +35,42 @@ def _model(value: Any, info: ValidationInfo) -> Any:
     return value
 
 
-def _none_if_false(value: Any) -> Any:
+def _safe(value: Any) -> Any:
+    if isinstance(value, Model) and value.unsafe_because:
+        raise ValueError(f"the model {value.name!r} is unsafe in a closed loop: {value.unsafe_because}")
+    return value
+
+
+def _presence(value: Any, info: ValidationInfo) -> Any:
+    """Turn a name, a model file or a folder of time-use matrices into its model."""
+    if not isinstance(value, str | Path) or value in ("as-modelled", "household"):
+        return value
+    path = (info.context or {}).get("folder", Path()) / value
+    try:
+        if path.suffix.lower() == ".json":
+            return PresenceModel.load(path)
+        if path.is_dir():
+            from occusim.models.time_use import load_time_use
+
+            return load_time_use(path)
+        return published_presence(str(value))
+    except InputError as error:
+        raise ValueError(str(error)) from None
+
+
+def _clock(value: Any) -> Any:
+    return value.zfill(5) if isinstance(value, str) else value
+
+
+def _folded(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.strip().casefold()
     return None if value is False else value
 
 
-ModelChoice = Annotated[Model | None, BeforeValidator(_model)]
-LightsChoice = Annotated[Model | Literal["tied"] | None, BeforeValidator(_model)]
+Word = BeforeValidator(_folded)
+ModelChoice = Annotated[Model | None, BeforeValidator(_model), AfterValidator(_safe)]
+Clock = Annotated[time | None, BeforeValidator(_clock)]
 Celsius = Annotated[float, Field(ge=0, le=35)]
 
 
@@ -55,22 +87,13 @@ class Habit(Schema):
     share: float = Field(1.0, gt=0)
 
 
-# Leidelmeijer and van Grieken 2005, Dutch homes, read from one implementation. The shares add up to 0.95.
-DUTCH_HABITS = (
-    {"share": 0.16, "awake": 18.5, "asleep": 15.0, "away": 18.5},
-    {"share": 0.35, "awake": 20.0, "asleep": 15.0, "away": 19.5},
-    {"share": 0.08, "awake": 20.0, "asleep": 11.0, "away": 19.5},
-    {"share": 0.11, "awake": 20.0, "asleep": 14.5, "away": 15.0},
-    {"share": 0.05, "awake": 21.0, "asleep": 20.5, "away": 21.0},
-    {"share": 0.20, "awake": 21.5, "asleep": 15.5, "away": 21.5},
-)
-
-
 def _habits(value: Any) -> Any:
     if value == "leidelmeijer-2005":
         return DUTCH_HABITS
+    if value == "en-16798":
+        return ({"awake": 20, "asleep": 20, "away": 16},)
     if isinstance(value, str) or value is True:
-        raise ValueError('give "leidelmeijer-2005", { awake = 20, asleep = 16, away = 15 }, or false')
+        raise ValueError('give "leidelmeijer-2005", "en-16798", { awake = 20, asleep = 16, away = 15 }, or false')
     return (value,) if isinstance(value, dict | Habit) else value or ()
 
 
@@ -88,10 +111,9 @@ class Occupancy(Schema):
     zones: tuple[str, ...] | None = Field(None, min_length=1)
     windows: ModelChoice = None
     blinds: ModelChoice = _default("reinhart-2004-blinds")
-    lights: LightsChoice = _default("reinhart-2004-lights")
     cooling: ModelChoice = None
     thermostat: ModelChoice = None
-    equipment: Annotated[Literal["tied"] | None, BeforeValidator(_none_if_false)] = "tied"
+    heater: ModelChoice = None
     opening_share: float = Field(0.2, gt=0, le=1)
     frost_floor_c: Celsius = 7.0
     thermostat_range_k: float = Field(3.0, ge=0, le=10)
@@ -101,19 +123,61 @@ class Home(Occupancy):
     """One home made of `zones`, or every home in the building if `zones` is left out."""
 
     size: int | None = Field(None, ge=0, le=12)
-    household: Literal["any", "working", "at-home"] = "any"
+    household: Annotated[Literal["any", "working", "at-home"], Word] = "any"
     holiday_nights: float = Field(18.0, ge=0, le=60)
+    presence: Annotated[PresenceModel | Literal["household"], BeforeValidator(_presence)] = "household"
     setpoints: Annotated[tuple[Habit, ...], BeforeValidator(_habits)] = _default("leidelmeijer-2005")
     windows: ModelChoice = _default("rijal-2007-windows")
     cooling: ModelChoice = _default("ren-2014-cooling")
     thermostat: ModelChoice = _default("kaspar-2024-thermostat")
+    lights: Annotated[Model | Literal["daylight", "tied"] | None, BeforeValidator(_model), AfterValidator(_safe)] = (
+        _default("reinhart-2004-lights")
+    )
+    equipment: Annotated[Literal["appliances", "tied"] | None, Word] = "appliances"
+    hot_water: Annotated[Literal["tied"] | None, Word] = "tied"
+    standard: Annotated[Literal["resnet-301", "en-16798-apartment", "en-16798-detached"], Word] = "resnet-301"
+    energy: Annotated[Literal["model", "standard"], Word] = "model"
+    lamps: Annotated[Literal["led", "fluorescent", "incandescent", "reference"], Word] = "led"
+    bedrooms: int | None = Field(None, ge=1, le=12)
+
+    @model_validator(mode="after")
+    def _presence_fits(self) -> Self:
+        if isinstance(self.presence, PresenceModel) and not isinstance(self.presence.process, Chains):
+            raise ValueError(f"the presence model {self.presence.name!r} is for offices")
+        return self
 
 
 class Office(Occupancy):
     """The office zones `zones`, or all that look like offices if `zones` is left out."""
 
     people_per_room: int = Field(2, ge=1, le=200)
+    presence: Annotated[PresenceModel | Literal["as-modelled"], BeforeValidator(_presence)] = _default("office-routine")
+    arrive: Clock = None
+    leave: Clock = None
+    home_days: float | None = Field(None, ge=0, le=5)
+    absence_days: float | None = Field(None, ge=0, le=200)
+    meeting_zones: tuple[str, ...] = ()
     windows: ModelChoice = _default("haldi-2009-windows")
+    lights: Annotated[Model | Literal["tied"] | None, BeforeValidator(_model), AfterValidator(_safe)] = _default(
+        "reinhart-2004-lights"
+    )
+    equipment: Annotated[Literal["tied"] | None, Word] = "tied"
+
+    @model_validator(mode="after")
+    def _routine_settings_fit(self) -> Self:
+        process = getattr(self.presence, "process", None)
+        if isinstance(process, Chains) and process.counts_awake:
+            raise ValueError("time-use matrices are for homes")
+        given = [
+            name
+            for name in ("arrive", "leave", "home_days", "absence_days", "meeting_zones")
+            if getattr(self, name) not in (None, ())
+        ]
+        if given and not isinstance(process, Routine):
+            raise ValueError(f"{', '.join(given)} cannot be used with this presence, which has no routine")
+        if (self.arrive is None) != (self.leave is None) or (self.arrive and self.leave and self.arrive >= self.leave):
+            raise ValueError("give both arrive and leave, with arrive the earlier")
+        return self
 
 
 class Scenario(Schema):
@@ -131,6 +195,24 @@ class Scenario(Schema):
             if sum(entry.zones is None for entry in entries) > 1:
                 raise ValueError(f"only one of the [[{label}]] may leave out its zones")
         return self
+
+    def reactive_devices(self) -> list[str]:
+        """The devices whose use depends on the simulated rooms."""
+        uses = (*self.homes, *self.offices)
+        return sorted({name for use in uses for name, value in use if isinstance(value, Model)})
+
+    def open_loop(self) -> "Scenario":
+        """Without what reacts to the rooms. Lights follow daylight at home, and presence at work."""
+
+        def without(use: Occupancy, lights: str) -> Any:
+            reactive = [name for name, value in use if isinstance(value, Model)]
+            return use.model_copy(update={name: lights if name == "lights" else None for name in reactive})
+
+        homes, offices = (
+            tuple(without(use, lights) for use in uses)
+            for uses, lights in ((self.homes, "daylight"), (self.offices, "tied"))
+        )
+        return self.model_copy(update={"homes": homes, "offices": offices})
 
 
 BUILT_IN: dict[str, dict[str, Any]] = {"as-modelled": {}, "home": {"homes": [{}]}, "office": {"offices": [{}]}}

@@ -33,6 +33,7 @@ class Uses:
 
     homes: list[tuple[Home, list[Zone]]]
     offices: list[tuple[Office, Zone]]
+    meeting_rooms: list[tuple[Office, Zone]]
     others: list[Zone]
 
 
@@ -51,7 +52,7 @@ def room_kind(zone: Zone) -> str:
 def head_count(zones: Iterable[Zone], calendar: Calendar) -> Floats:
     """The model's own number of people at each step, without zone multipliers."""
     loads = [load for zone in zones for load in zone.people]
-    return sum((load.people * calendar.schedule(load.schedule) for load in loads), np.zeros(calendar.steps))
+    return sum((load.level * calendar.schedule(load.schedule) for load in loads), np.zeros(calendar.steps))
 
 
 def _night_and_day(zone: Zone, calendar: Calendar) -> tuple[float, float, float]:
@@ -123,7 +124,7 @@ def check_zone_names(scenario: Scenario, zones: list[Zone]) -> None:
     by_name = {zone.name.casefold(): zone for zone in zones}
     problems, seen = [], set()
     for entry in (*scenario.homes, *scenario.offices):
-        for name in entry.zones or ():
+        for name in (*(entry.zones or ()), *getattr(entry, "meeting_zones", ())):
             zone = by_name.get(name.casefold())
             if zone is None:
                 problems.append(f"the model has no zone {name!r}. {suggestion(name, (z.name for z in zones))}")
@@ -141,7 +142,7 @@ def assign_uses(scenario: Scenario, zones: list[Zone], calendar: Calendar) -> Us
     """Give named zones their stated use, then find homes and offices among the rest."""
     check_zone_names(scenario, zones)
     free = {zone.name.casefold(): zone for zone in zones if zone.can_drive("people")}
-    uses = Uses([], [], [])
+    uses = Uses([], [], [], [])
     for home in scenario.homes:
         if home.zones:
             rooms = [free.pop(name.casefold()) for name in home.zones]
@@ -150,6 +151,7 @@ def assign_uses(scenario: Scenario, zones: list[Zone], calendar: Calendar) -> Us
             uses.homes.append((home, rooms))
     for office in scenario.offices:
         uses.offices.extend((office, free.pop(name.casefold())) for name in office.zones or ())
+        uses.meeting_rooms.extend((office, free.pop(name.casefold())) for name in office.meeting_zones)
     for home in scenario.homes:
         if home.zones is None:
             for rooms in find_homes(list(free.values()), calendar):

@@ -41,11 +41,11 @@ class Canvas:
 @contextmanager
 def canvas(rows: int, columns: int, row_height_in: float, right: float = 0.98, gap_in: float = 0.6) -> Iterator[Canvas]:
     """A grid of axes with fixed margins, which draws far faster than an automatic layout."""
-    height = rows * row_height_in + 0.3
+    height = rows * row_height_in + 0.4
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=(_WIDTH_IN, height))
-        figure.subplots_adjust(0.075, 0.45 / height, right, 1 - 0.3 / height, 0.25, gap_in / (row_height_in - gap_in))
+        figure.subplots_adjust(0.075, 0.45 / height, right, 1 - 0.4 / height, 0.25, gap_in / (row_height_in - gap_in))
         drawn = Canvas(figure, figure.subplots(rows, columns, squeeze=False))
         yield drawn
         buffer = io.StringIO()
@@ -76,7 +76,9 @@ def heat_maps(series: Mapping[str, pd.Series]) -> str:
             days = times[(times.hour == 0) & (times.minute == 0)]
             grid = values.to_numpy().reshape(len(days), -1).T
             reach = max(float(np.abs(grid).max()), 1e-6)
-            colours, low = ("RdBu_r", -reach) if grid.min() < -1e-9 else ("Blues", 0)
+            colours, low = (
+                ("RdBu_r", -reach) if grid.min() < -1e-9 else ("Blues", grid.min() if grid.min() < reach else 0)
+            )
             image = axes.imshow(
                 grid, colours, aspect="auto", interpolation="none", vmin=low, vmax=reach, extent=(0, len(days), 24, 0)
             )
@@ -92,6 +94,33 @@ def heat_maps(series: Mapping[str, pd.Series]) -> str:
 
 
 Line = tuple[str, str, pd.Series]  # Label, colour, values.
+
+
+def curves(
+    panels: Mapping[str, Sequence[Line]],
+    columns: int,
+    *,
+    row_height_in: float = 2.1,
+    hours: bool = False,
+    every_legend: bool = False,
+) -> str:
+    """A grid of panels whose lines are drawn against their index, from zero up."""
+    with canvas(-(-len(panels) // columns), columns, row_height_in, gap_in=0.75) as drawn:
+        for axes in drawn.axes.flat[len(panels) :]:
+            axes.remove()
+        for axes, (title, lines) in zip(drawn.axes.flat, panels.items(), strict=False):
+            for name, colour, values in lines:
+                axes.plot(values.index, values.to_numpy(), color=colour, label=name)
+            axes.set_title(title, fontsize=8.5)
+            axes.set_ylim(0, 1.1 * axes.get_ylim()[1] if hours else None)
+            axes.yaxis.set(
+                major_locator=MaxNLocator(4, steps=(1, 2, 5, 10)), major_formatter=StrMethodFormatter("{x:,.10g}")
+            )
+            if hours:
+                axes.set(xlim=(0, 24), xticks=range(0, 25, 6))
+            if every_legend or axes is drawn.axes[0, 0]:
+                axes.legend(fontsize=8, handlelength=1)
+    return drawn.svg
 
 
 def _bands(axes: Any, bands: Sequence[Line], steps: slice) -> None:

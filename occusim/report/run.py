@@ -1,6 +1,5 @@
 """The report of a run: the baseline beside the occupants."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +7,8 @@ import numpy as np
 import pandas as pd
 
 from occusim.energyplus.results import TOO_COLD_C, TOO_WARM_K, Outcome, RunResult
-from occusim.models.model import Model
-from occusim.occupants.scenario import Scenario
 from occusim.report import plots
-from occusim.report.page import Section, write_page
+from occusim.report.page import Section, model_sections, record_section, write_page
 from occusim.report.tables import comparison
 
 _ACTIONS = {
@@ -19,6 +16,7 @@ _ACTIONS = {
     "blind_down": ("Blinds down, share", "Blind", plots.PURPLE),
     "lights_on": ("Lights on, share", "Lights", plots.ORANGE),
     "cooling_on": ("Air conditioners on, share", "Cooling", plots.RED),
+    "heater_on": ("Heaters on, share", "Heater", plots.BLUE),
     "thermostat_offset_k": ("Thermostat turned up or down, K", "", ""),
 }
 
@@ -107,30 +105,6 @@ def _zones(result: RunResult) -> Section:
         shares = [f"{100 * means[quantity, name]:.1f}" if (quantity, name) in means else "" for quantity in shown]
         rows.append([str(name), zone["use"], str(zone["multiplier"]), f"{means['people', name]:.2f}", opening, *shares])
     return Section("Zones with occupants", table=rows, text_columns=2)
-
-
-def model_sections(scenario: Scenario) -> Iterator[Section]:
-    """The provenance of the scenario's models."""
-    uses = (*scenario.homes, *scenario.offices)
-    models = {value.name: value for use in uses for _, value in use if isinstance(value, Model)}
-    rows = [
-        [model.name, f"{source.citation}. {source.population}.", " ".join((source.verification, *source.assumptions))]
-        for model in models.values()
-        for source in (model.provenance,)
-    ]
-    if rows:
-        text = "Routines, opening areas, blinds and the daylight estimate are occusim's own assumptions."
-        yield Section("Models", text, table=[["Model", "Source", "Checks and our assumptions"], *rows], text_columns=3)
-
-
-def record_section(record: dict[str, Any]) -> Section:
-    """The seed, input hashes and versions."""
-    rows = [["Item", "Value"], ["Seed", str(record["seed"])]]
-    rows += [
-        [kind.capitalize(), f"{item['name']} (SHA-256 {item['sha256']})"] for kind, item in record["inputs"].items()
-    ]
-    rows.append(["Versions", ", ".join(f"{name} {number}" for name, number in record["versions"].items())])
-    return Section("Record", table=rows, text_columns=2)
 
 
 def write_run_report(result: RunResult, path: Path) -> None:

@@ -9,6 +9,10 @@ import pandas as pd
 from occusim.energyplus.results import Outcome
 
 
+def change_row(label: str, before: float, after: float) -> list[str]:
+    return [label, f"{before:,.0f}", f"{after:,.0f}", f"{100 * (after / before - 1):+.1f} %" if before >= 1 else ""]
+
+
 def comparison(baseline: Outcome, occupants: Outcome) -> list[list[str]]:
     """The headline figures of two runs, under a header."""
     rows = [["", "Baseline", "Occupants", "Change"]]
@@ -23,9 +27,7 @@ def comparison(baseline: Outcome, occupants: Outcome) -> list[list[str]]:
         ("Hours too cold", lambda run: run.too_cold_h),
         ("Hours too warm", lambda run: run.too_warm_h),
     ):
-        before, after = value(baseline), value(occupants)
-        change = f"{100 * (after / before - 1):+.1f} %" if before >= 1 else ""
-        rows.append([label, f"{before:,.0f}", f"{after:,.0f}", change])
+        rows.append(change_row(label, value(baseline), value(occupants)))
     return rows
 
 

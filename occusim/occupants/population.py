@@ -1,0 +1,45 @@
+"""Many households with no building: one plan, run once for each."""
+
+from collections.abc import Sequence
+
+from occusim.kernel.layout import NONE, Signal
+from occusim.occupants import standards
+from occusim.occupants.appliances import USES, calibrate, ratio
+from occusim.occupants.building import Zone
+from occusim.occupants.calendar import Calendar, Floats
+from occusim.occupants.devices import add_room
+from occusim.occupants.households import Dwelling, add_household, size_shares
+from occusim.occupants.plan import Plan, PlanWriter
+from occusim.occupants.scenario import Home
+
+HOME = "home"
+_END_USES = {f"{name}_l_h" if name == "hot_water" else f"{name}_w": name for name in USES}
+QUANTITIES = ("people", "awake", "activity_w", "heating_setpoint_c", *_END_USES)
+
+
+def household_plan(home: Home, calendar: Calendar, area_m2: float, quantities: Sequence[str]) -> Plan:
+    """A plan with an output for each of `quantities`. Appliances that are not asked for are not simulated."""
+    writer, bedrooms = PlanWriter(calendar), home.bedrooms or standards.REFERENCE_BEDROOMS
+    dwelling = Dwelling(home, size_shares(home, standards.mean_size(home, area_m2, bedrooms)))
+    row, habit = writer.zone(Zone(HOME), "home"), writer.channel()
+    room = add_room(writer, row, {}, weight=1.0)
+    means = standards.hourly_means(home, area_m2, bedrooms, dwelling.mean_size)
+    hourly: dict[str, Floats] = {name: means[name] for label, name in _END_USES.items() if label in quantities}
+    channels, appliances = {(name, 0): writer.channel() for name in hourly}, {}
+    if hourly:
+        fittings, levels = calibrate(writer, dwelling, hourly)
+        appliances = fittings.add(
+            room, channels, {name: ratio(hourly[name].mean(), levels[name, 0]) for name in hourly}
+        )
+    add_household(writer, dwelling, 0, room, setpoint_channel=habit, **appliances)
+
+    signals = {
+        "awake": (Signal.SCALED, {"channel": row.awake}),
+        "activity_w": (Signal.ACTIVITY, {"channel": row.heads, "other": row.awake}),
+        "heating_setpoint_c": (Signal.SCALED, {"channel": habit}),
+        **{label: (Signal.SCALED, {"channel": channels.get((name, 0), NONE)}) for label, name in _END_USES.items()},
+    }
+    for name in quantities:
+        if name in signals:  # The zone itself gives "people".
+            writer.output(HOME, name, None, signals[name][0], scale=1.0, **signals[name][1])
+    return writer.finish()

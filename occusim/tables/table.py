@@ -1,0 +1,177 @@
+"""A table of text cells, whose columns are read as numbers, times or labels on request."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from occusim.errors import InputError, suggestion
+from occusim.tables.cells import read_cells
+from occusim.tables.times import parse_clock, parse_times
+from occusim.tables.units import conversion, split_header
+
+_MISSING = ("", "na", "n/a", "nan", "null", "none", "-", "--", "\u2013", "\u2014", "?", "#n/a", "missing")
+_TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "on": "1", "off": "0"}
+_PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
+_SAMPLE_ROWS = 2000
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_.-]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+
+
+def _decimal_evidence(cells: pd.Series) -> set[str]:
+    """The marks that some cell can only be using as its decimal mark."""
+    marks = set()
+    for mark, other in (".,", ",."):
+        escaped, group = re.escape(mark), re.escape(other)
+        decimal = cells.str.fullmatch(rf"[-+]?[\d {group}']*{escaped}\d+([eE][-+]?\d+)?%?")
+        thousands = cells.str.fullmatch(_GROUPED.format(mark=escaped))
+        if (decimal & ~thousands).any() or cells.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}}){{2,}}").any():
+            marks.add(mark)
+    return marks
+
+
+@dataclass(frozen=True)
+class Table:
+    """`cells` is indexed by row in the file, so that an error can say where it is."""
+
+    path: Path
+    cells: pd.DataFrame
+    separator: str
+    missing: tuple[str | float, ...]
+    decimal: str | None
+
+    @classmethod
+    def read(
+        cls,
+        path: str | Path,
+        *,
+        missing: Iterable[str | float] = (),
+        decimal: Literal[".", ","] | None = None,
+        sheet: str | None = None,
+    ) -> "Table":
+        cells, separator = read_cells(Path(path), sheet)
+        if len(cells) > 1 and not cells.iloc[0].str.contains(r"^[-+.,]?\d").any():
+            units = cells.iloc[0].str.strip("[]()")
+            below_numbers = cells.iloc[1].str.match(r"[-+.,]?\d")
+            if (below_numbers & ~units.str.lower().isin((*_MISSING, *_TRUTH))).any():  # A row of units under the names.
+                names = [f"{name} [{unit}]" if unit else name for name, unit in zip(cells.columns, units, strict=True)]
+                cells = cells.iloc[1:].set_axis(names, axis=1)
+        if cells.empty:
+            raise InputError(f"{path} has a header, but no rows.")
+        return cls(Path(path), cells, separator, tuple(missing), decimal)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def find(self, name: str) -> str:
+        """The column called `name`, whatever its case, spacing or unit."""
+        for spelling in (str, _folded, lambda header: _folded(split_header(header)[0])):
+            found = [column for column in self.columns if spelling(column) in (name, _folded(name))]
+            if len(found) > 1:
+                raise InputError(f"{self.path} has several columns called {name!r}: {found}. Rename one.")
+            if found:
+                return found[0]
+        raise InputError(f"{self.path} has no column {name!r}. {suggestion(name, self.columns)}")
+
+    def _refuse(self, column: str, cells: pd.Series, problem: str) -> InputError:
+        others = f" ({len(cells) - 1} more rows are alike)" if len(cells) > 1 else ""
+        return InputError(
+            f"{self.path}, row {cells.index[0]}, column {column!r}: {cells.iloc[0][:60]!r} {problem}{others}."
+        )
+
+    def _present(self, column: str) -> pd.Series:
+        cells = self.cells[column]
+        return cells[~cells.str.lower().isin([*_MISSING, *(str(code).lower() for code in self.missing)])]
+
+    def labels(self, name: str) -> NDArray[np.object_]:
+        """A column's text, with None where it is missing."""
+        cells: Any = self._present(self.find(name)).reindex(self.cells.index)
+        return cells.to_numpy(object, na_value=None)
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether most of a column is numbers. Stray text in such a column is then an error, not a label."""
+        cells = self._present(self.find(name)).iloc[:_SAMPLE_ROWS].str.normalize("NFKC")
+        dates = cells.str.fullmatch(r"\d{1,4}\.\d{1,2}\.\d{1,4}")
+        return not len(cells) or bool(
+            (cells.str.fullmatch("[-+\u2212]?[\\d.,' ]*\\d[\\d.,]*([eE][-+]?\\d+)? ?%?") & ~dates).mean() > 0.5
+        )
+
+    @cached_property
+    def _file_marks(self) -> set[str]:
+        return _decimal_evidence(pd.Series(self.cells.iloc[:_SAMPLE_ROWS].to_numpy().ravel(), dtype="string[pyarrow]"))
+
+    def _decimal_mark(self, column: str, cells: pd.Series) -> str:
+        if self.decimal:
+            return self.decimal
+        marks = _decimal_evidence(cells) or self._file_marks
+        unclear = cells[cells.str.contains(r"[.,]" if self.separator == ";" else ",")]
+        if len(marks) != 1 and len(unclear):
+            raise self._refuse(
+                column,
+                unclear,
+                "may have a decimal mark or a thousands separator; "
+                "say which mark is decimal, with --decimal (decimal= in Python)",
+            )
+        return next(iter(marks)) if len(marks) == 1 else "."
+
+    def _plain(self, column: str, cells: pd.Series) -> pd.Series:
+        """Numbers as a program would spell them."""
+        if cells.str.fullmatch(_PLAIN).all() and self.separator != ";" and self.decimal != ",":
+            return cells
+        cells = (
+            cells.str.normalize("NFKC")
+            .str.lower()
+            .str.replace("\u2212", "-")
+            .replace(_TRUTH)
+            .str.removesuffix("%")
+            .str.strip()
+        )
+        mark = self._decimal_mark(column, cells)
+        group = "[ '\u2019,]" if mark == "." else "[ '\u2019.]"
+        grouped = cells.str.fullmatch(_GROUPED.format(mark=group) + rf"({re.escape(mark)}\d*)?")
+        plain = cells.where(~grouped, cells.str.replace(group, "", regex=True))
+        wrong_mark = plain.str.contains("." if mark == "," else ",", regex=False)
+        plain = plain.str.replace(",", ".")
+        if (bad := wrong_mark | ~plain.str.fullmatch(_PLAIN)).any():
+            raise self._refuse(
+                column,
+                self.cells[column][bad.index[bad]],
+                "is not a number; correct it, or declare it with --missing (missing= in Python)",
+            )
+        return plain
+
+    def numbers(self, name: str, unit: str | None = None) -> NDArray[np.float64]:
+        """A column in our units, with NaN where it is missing. `unit` overrides one in the header."""
+        column = self.find(name)
+        plain = self._plain(column, self._present(column)).str.removeprefix("+")
+        values = plain.astype("float64[pyarrow]").reindex(self.cells.index).to_numpy(float, na_value=np.nan)
+        codes = [float(code) for code in self.missing if re.fullmatch(_PLAIN, str(code))]
+        factor, offset = conversion(unit, split_header(column)[1])
+        if np.isinf(values).any():
+            raise self._refuse(column, self.cells[column][np.isinf(values)], "is too large")
+        return np.asarray(np.where(np.isin(values, codes), np.nan, values) * factor + offset)
+
+    def times(self, *names: str, day_first: bool | None = None, timezone: str | None = None) -> pd.DatetimeIndex:
+        """The times in one column, or in a date column and a time column."""
+        date, *clock = (self.find(name) for name in names)
+        times = parse_times(self.cells[date], day_first, timezone, partial(self._refuse, date))
+        return pd.DatetimeIndex(times + self.clock(clock[0]), name="time") if clock else times
+
+    def clock(self, name: str) -> pd.TimedeltaIndex:
+        """A column of times of day."""
+        column = self.find(name)
+        return pd.TimedeltaIndex(parse_clock(self.cells[column], partial(self._refuse, column)))
