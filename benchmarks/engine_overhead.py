@@ -1,13 +1,15 @@
 """What occupants cost beside EnergyPlus itself. Run: python benchmarks/engine_overhead.py
 
-For each case the occupants' actions are recorded once. The same edited model is then run in turns:
+For each case the occupants' actions are recorded once. The same edited model is then run three ways (on Linux):
 replaying those actions from a table (the same physics, without our kernel, sensors or log), with
 the kernel, and as `occusim run` does it, with the kernel and the log of results.
 """
 
 import argparse
 import ctypes
+import multiprocessing
 import os
+import shutil
 import tempfile
 import time
 from dataclasses import replace
@@ -32,10 +34,10 @@ from occusim.simulation import make_jobs
 MODELS = library.bundled_package() / "data" / "model"
 HOUSE, OFFICE = occusim.template_path("korean-house"), MODELS / "RefBldgMediumOfficeNew2004_Chicago.idf"
 CASES = {
-    "one-zone house, as-modelled": (HOUSE, "as-modelled", 15),
-    "one-zone house, home": (HOUSE, "home", 15),
-    "medium office, as-modelled": (OFFICE, "as-modelled", 5),
-    "medium office, office": (OFFICE, "office", 5),
+    "one-zone house, as-modelled": (HOUSE, "as-modelled", 9),
+    "one-zone house, home": (HOUSE, "home", 9),
+    "medium office, as-modelled": (OFFICE, "as-modelled", 3),
+    "medium office, office": (OFFICE, "office", 3),
 }
 API = library.load(library.engine_folder())
 CALLBACKS = load_callbacks(API)
@@ -77,12 +79,12 @@ def replayer(job):
             handles = [API.getActuatorHandle(state, *map(str.encode, drive.actuator)) for drive in job.actuations]
             cursor[:] = [0, *handles]
 
-    def run(keep_alive=table):
+    def run(own, keep_alive=table):
         cursor[0] = -1
         state = API.stateNew()
         API.callbackAfterNewEnvironmentWarmupComplete(state, engage)
         API.callbackBeginZoneTimeStepBeforeInitHeatBalance(state, replay.address)
-        seconds = bare_run(job, state)
+        seconds = bare_run(own, state)
         assert cursor[0] == steps
         return seconds
 
@@ -100,19 +102,40 @@ def bare_run(job, state):
     return seconds
 
 
+def side_by_side(runs, folder):
+    """Each run's CPU time, with all sharing one core at once, so that the machine's drift hits all alike."""
+    context = multiprocessing.get_context("fork")
+    seconds = context.Array("d", len(runs))
+
+    def work(index, run, job):
+        os.sched_setaffinity(0, {0})
+        own = shutil.copytree(job.folder, folder / f"copy{index}", dirs_exist_ok=True)
+        seconds[index] = run(replace(job, folder=own))
+
+    processes = [context.Process(target=work, args=(index, *run)) for index, run in enumerate(runs)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+        assert process.exitcode == 0
+    return list(seconds)
+
+
 def measure(idf, scenario, repeats, folder):
     baseline, job = stage(idf, scenario, folder)
-    unlogged = replace(job, meters=(), variables=(), recorded_outputs=())
     runs = {
-        "original": lambda: bare_run(baseline, API.stateNew()),
-        "replay": replayer(job),
-        "kernel": lambda: run_job(unlogged).cpu_s,
-        "kernel and log": lambda: run_job(job).cpu_s,
+        "original": (lambda own: bare_run(own, API.stateNew()), baseline),
+        "replay": (replayer(job), job),
+        "kernel": (lambda own: run_job(own).cpu_s, replace(job, meters=(), variables=(), recorded_outputs=())),
+        "kernel and log": (lambda own: run_job(own).cpu_s, job),
     }
-    # The least time is the one that other work on the machine disturbed least.
-    best = np.min([[run() for run in runs.values()] for _ in range(repeats)], axis=0)
+    seconds = np.array([side_by_side(runs.values(), folder) for _ in range(repeats)])
     os.chdir(Path(__file__).parent)
-    return dict(zip(runs, best, strict=True))
+    return dict(zip(runs, seconds.T, strict=True))
+
+
+def added(share):
+    return f"{100 * np.median(share):+.1f} % ({100 * share.min():+.1f} to {100 * share.max():+.1f})"
 
 
 if __name__ == "__main__":
@@ -124,5 +147,5 @@ if __name__ == "__main__":
         if only in name:
             with tempfile.TemporaryDirectory() as scratch:
                 s = measure(*case, Path(scratch))
-            added = " | ".join(f"{100 * (s[run] / s['replay'] - 1):+.1f} %" for run in ("kernel", "kernel and log"))
-            print(f"| {name} | {s['original']:.3f} | {s['replay']:.3f} | {added} |", flush=True)
+            shares = " | ".join(added(s[run] / s["replay"] - 1) for run in ("kernel", "kernel and log"))
+            print(f"| {name} | {np.median(s['original']):.2f} | {np.median(s['replay']):.2f} | {shares} |", flush=True)

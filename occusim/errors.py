@@ -1,6 +1,6 @@
 """The errors that occusim raises. Each message says where the problem is and what to do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -28,3 +28,8 @@ def suggestion(wrong: str, choices: Iterable[str]) -> str:
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     names = list(by_folded.values())
     return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """Some names for a message."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -11,6 +11,7 @@ from charset_normalizer import from_bytes
 from occusim.errors import InputError
 
 MAX_TEXT_BYTES = 200_000_000
+_UNICODE = ("ascii", "utf_8", "utf_16")
 
 
 def shipped_folder(name: str) -> Path:
@@ -30,10 +31,12 @@ def read_bytes(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> bytes:
 
 
 def decode(data: bytes, path: Path) -> tuple[str, str]:
-    """The text of a file in any encoding, without a byte-order mark, and that encoding."""
-    match = from_bytes(data).best()
+    """The text of a file, without a byte-order mark, and that encoding."""
+    # A few accents look equally fine in several encodings. Western wins then, or "°F" would lose its meaning.
+    matches = from_bytes(data, cp_isolation=[*_UNICODE, "cp1252", "cp949", "cp932", "gb18030"])
+    match = min(matches, key=lambda m: (m.encoding not in _UNICODE, m.chaos, m.encoding != "cp1252"), default=None)
     if match is None:
-        raise InputError(f"{path} is not a text file.")
+        raise InputError(f"{path} is not text in an encoding that occusim knows. Save it as UTF-8.")
     return str(match).removeprefix("\ufeff"), match.encoding
 
 

@@ -75,7 +75,7 @@ class Households:
         if "heating_setpoint_c" in self.quantities and not homes[0].setpoints:
             raise InputError("The home has no setpoints, so leave heating_setpoint_c out of the quantities.")
         daylight = Weather.read(self.weather).daylight if self.weather else Daylight.at_latitude(self.latitude)
-        days = pd.Timestamp(self.year, 12, 31).dayofyear
+        days = pd.Timestamp(self.year, 12, 31).day_of_year
         calendar = replace(Calendar.regular(f"{self.year}-01-01", days, 60 // self.step_min), daylight=daylight)
         return household_plan(homes[0], calendar, self.floor_area_m2, self.quantities)
 

@@ -148,12 +148,10 @@ def add_schedules(
         on_the_clock = schedule_objects.reads_the_clock(document, inline)
         year = _whole_year(plan, values, on_the_clock, lambda: generate(True, all_year)[1:])
         editor = Editor(document, setting.survey)
-        columns = {
-            name: year[index]
-            for index, output in enumerate(plan.outputs)
-            if output.target
-            for (_, _, name), _ in editor.connect(output)
+        driven = {
+            name: index for index, output in enumerate(plan.outputs) for (_, _, name), _ in editor.connect(output)
         }
+        columns = {name: year[index] for name, index in driven.items()}
         if not columns:
             raise InputError(" ".join([f"The scenario changes nothing in {model.path}.", *plan.messages]))
         originals = [editor.original_of(name) for name in columns]
@@ -170,7 +168,8 @@ def add_schedules(
             document, editor, columns, design_days, steps_per_hour, not model.is_json
         )
     else:
-        csv = schedule_objects.add_schedule_file(document, editor, columns, steps_per_hour)
+        headings = [f"{plan.outputs[index].name}: {plan.outputs[index].zone}" for index in driven.values()]
+        csv = schedule_objects.add_schedule_file(document, editor, columns, headings, steps_per_hour)
     edited = model.with_document(document)
     edited = edited.with_text(edited.text.rstrip() + "\n" + appended)
     path = None if out is None else Path(out).resolve() / model.path.name

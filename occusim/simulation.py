@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
@@ -86,7 +86,7 @@ def run(
     annual: bool = False,
     open_loop: bool = False,
     out: str | Path | None = None,
-    controllers: Sequence[Controller] = (),
+    controllers: Iterable[Controller] | Controller = (),
     energyplus: str | Path | None = None,
     progress: Progress = lambda _share: None,
 ) -> RunResult:
@@ -114,6 +114,7 @@ def run(
         Called with the share of the simulations that is done.
     """
     seed, chosen = check_seed(seed), load_scenario(scenario)
+    controllers = [controllers] if isinstance(controllers, Controller) else list(controllers)
     chosen = chosen.open_loop() if open_loop else chosen
     with ExitStack() as stack:
         scratch: Any = tempfile.TemporaryDirectory(prefix="occusim-") if out is None else new_folder(Path(out))
@@ -134,10 +135,11 @@ def run(
         if any(len(trace.days) != len(plan.calendar.dates) for trace in traces):
             raise SimulationError("EnergyPlus ended before the last day of the run period. Does an EMS stop it?")
         comfort = results.comfort_temperatures(traces[1], plan)
-        baseline, occupants = (
-            results.outcome(trace, plan, zones, comfort, severe_messages(job.folder), kept and kept / job.folder.name)
-            for job, trace in zip(jobs, traces, strict=True)
+        baseline = results.outcome(
+            traces[0], plan, zones, comfort, severe_messages(plain.folder), kept and kept / "baseline"
         )
+        severe = severe_messages(lived_in.folder)
+        occupants = results.outcome(traces[1], plan, zones, comfort, severe, kept and kept / "occupants", baseline)
         messages = [*setting.prepared.messages, *plan.messages]
         messages += results.silent_faults(traces[1], plan, zones, occupants.zones)
         known = {headline(text) for text in baseline.severe}

@@ -32,7 +32,7 @@ def train_presence(
     out
         A new folder for `model.json` and the report.
     on_change
-        The log has a row only when the count changes.
+        The log has a row only when the count changes. That is assumed if hardly any row repeats the last.
     holidays
         Dates, such as "2024-12-25", that are days off although they fall in the week.
     reading

@@ -159,3 +159,7 @@ def bare_zone(people=5.0, hours=OFFICE_HOURS, steps_per_hour=6, days=365, name="
         windows=[Window("window", 10, 1.3, 0.7, True)],
     )
     return zone, replace(calendar, schedules=schedules)
+
+
+def warnings_of(result):
+    return [message for message in result.messages if not message.startswith("Found ")]

@@ -17,7 +17,7 @@ WARM = {"temp_air": 28.5, "temp_radiant": 28, "temp_outdoor": 18, "rain": 0, "da
 def simulate(scenario, readings, seed=0, **zone_options):
     zone, calendar = bare_zone(**zone_options)
     plan = build_plan(scenario, [zone], calendar)
-    values, block = plan.simulate(seed, readings)
+    values, block = plan.simulate(seed, {"temp_outdoor": 10} | readings)
     return {output.name: column for output, column in zip(plan.outputs, values.T, strict=True)}, plan, block
 
 
@@ -159,7 +159,7 @@ def test_blinds_travel_part_of_the_way():
     scenario = home(zones=["Room"], size=2, blinds="haldi-2010-blinds")
     down = simulate(scenario, EVERYTHING | {"daylight": 3000})[0]["blind_down"]
     assert (down.min(), down.max()) == pytest.approx((0, 1))
-    assert 0.2 < np.mean((down > 0.05) & (down < 0.95))
+    assert np.mean((down > 0.05) & (down < 0.95)) > 0.2
 
 
 def test_a_heater_that_is_off_leaves_the_frost_floor():

@@ -20,6 +20,7 @@ from support import (
     report_variable,
     save,
     variable,
+    warnings_of,
 )
 
 import occusim
@@ -64,7 +65,7 @@ def test_gains_and_thermostats_on_a_zone_list(tmp_path):
     )
     report_variable(document, "Lights Electricity Rate")
     result = run(document, tmp_path, Scenario(homes=[Home(size=4)]))
-    assert result.messages == []
+    assert warnings_of(result) == []
     for name in BEDROOMS:
         watts = variable(result.occupants.energyplus_dir, "Lights Electricity Rate", f"{name} Bedroom 1 Lights")
         assert watts / watts.max() == pytest.approx(result.occupants.zones["lights_on", name].to_numpy())
@@ -85,7 +86,7 @@ def test_spaces_and_space_lists(tmp_path, target):
     people.number_of_people_calculation_method, people.floor_area_per_person = "Area/Person", 9
     setattr(document["Lights"]["Living Room Lights"], PLACE, target)
     result = run(document, tmp_path, Scenario(homes=[Home(size=4)]))
-    assert result.messages == []  # Which includes: the engine reports our head counts.
+    assert warnings_of(result) == []  # Which includes: the engine reports our head counts.
     assert result.occupants.zones["people"].sum(axis=1).max() == pytest.approx(4)
 
 
@@ -264,3 +265,80 @@ def test_inspect_needs_no_engine_of_the_models_version(tmp_path):
     document["Version"].first().version_identifier = "26.1"
     (tmp_path / "new.idf").write_text(idfkit.write_idf(document).replace("25.2", "26.1"))
     assert occusim.inspect(tmp_path / "new.idf")[0].people == 2
+
+
+def renamed(names):
+    document = load(FAMILY)
+    for zone, name in zip(list(document["Zone"]), names, strict=True):
+        document.rename("Zone", zone.name, name)
+    return document
+
+
+def homes_of(document):
+    return [zone.home for zone in occusim.inspect(document)]
+
+
+def test_small_flats_round_a_corridor_are_not_one_household():
+    document = renamed(["Corridor", *(f"Apartment {letter}" for letter in "ABCDEF")])
+    for people in document["People"]:
+        people.number_of_people, people.number_of_people_schedule_name = 1, "Parents Presence"
+    assert sorted(homes_of(document), key=str) == [1, 2, 3, 4, 5, 6, None]
+
+
+def test_rooms_with_plain_names_and_one_schedule_are_one_home():
+    document = renamed([f"Thermal Zone {number}" for number in range(7)])
+    for people in document["People"]:
+        people.number_of_people, people.number_of_people_schedule_name = 0.5, "Parents Presence"
+    assert homes_of(document) == [1] * 7
+
+
+def test_common_spaces_are_neither_homes_nor_offices():
+    hotel = occusim.inspect(REFERENCE["RefBldgLargeHotelNew2004_Chicago"])
+    assert {zone.name[:4] for zone in hotel if zone.home} == {"Room"}
+    market = occusim.inspect(REFERENCE["RefBldgSuperMarketNew2004_Chicago"])
+    assert [zone.name for zone in market if zone.office] == ["Office"]
+
+
+def test_a_room_kept_at_frost_protection_stays_so_and_a_vacant_home_falls_to_it(tmp_path):
+    document = load(KOREAN)
+    vacant = occusim.run(document, CHICAGO, scenario=Scenario(homes=[Home(size=0)])).occupants
+    assert (vacant.zones["heating_setpoint", "House"] == 7).all() and vacant.electricity_kwh == 0
+    document["Schedule:Constant"]["Heating Setpoint"].hourly_value = 10
+    result = occusim.run(document, CHICAGO, scenario="home")
+    assert (result.occupants.zones["heating_setpoint", "House"] == 10).all()
+    assert any("never reaches 14" in message for message in result.messages)
+
+
+def test_a_fixed_vent_stays_and_a_scheduled_one_is_taken_over_with_a_message():
+    document = load(FAMILY)
+    document["ZoneVentilation:WindandStackOpenArea"]["Kitchen Opening"].opening_area_fraction_schedule_name = "Always"
+    document["ZoneVentilation:WindandStackOpenArea"][
+        "Hall Opening"
+    ].opening_area_fraction_schedule_name = "Hall Presence"
+    document["WindowShadingControl"]["Kitchen Blinds"].schedule_name = "Always"
+    result = occusim.run(document, CHICAGO, scenario="home")
+    assert result.occupants.zones["ventilation_ach", "Kitchen"].min() > 1
+    assert warnings_of(result) == [
+        "Left as modelled: blinds in Kitchen (the model keeps them down).",
+        "The occupants' windows replace the model's own natural ventilation in Hall.",
+    ]
+
+
+def test_other_equipment_and_two_objects_on_one_line(tmp_path):
+    text = save(load(KOREAN), tmp_path).read_text()
+    more = "OtherEquipment,A,Electricity,House,Appliances,Power/Area,,2; OtherEquipment,B,None,House,Always,,5; ! Two\n"
+    (tmp_path / "model.idf").write_text(text + more)
+    result = occusim.run(tmp_path / "model.idf", CHICAGO, scenario=Scenario(homes=[Home(size=0)]))
+    assert result.baseline.end_uses_kwh["equipment"] > 20 and result.occupants.end_uses_kwh["equipment"] == 0
+
+
+def test_a_spaces_stated_area_counts():
+    document = load(KOREAN)
+    document.add("Space", "A", zone_name="House", floor_area=10)
+    document.add("Space", "B", zone_name="House", floor_area=34.52)
+    for surface in document["BuildingSurface:Detailed"]:
+        surface.space_name = "B" if surface.name == "Wall East" else "A"
+    people = document["People"].first()
+    setattr(people, PLACE, "A")
+    people.number_of_people_calculation_method, people.people_per_floor_area = "People/Area", 0.2
+    assert not any("head counts" in message for message in occusim.run(document, CHICAGO).messages)

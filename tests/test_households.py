@@ -127,7 +127,7 @@ def test_time_use_matrices(data):
         shares = shares @ np.where(matrix.any(axis=1, keepdims=True), matrix, np.eye(7))
         expected.append(shares @ np.arange(7))
     table = Households(40, home=Home(presence=folder, size=3), quantities=["people", "awake"]).table()
-    midweek = table[table.index.weekday.isin([1, 2, 3, 4])]
+    midweek = table[table.index.day_of_week.isin([1, 2, 3, 4])]
     assert midweek["awake"].mean(axis=1).to_numpy().reshape(-1, 144).mean(axis=0) == pytest.approx(
         expected[144:], abs=0.05
     )

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from occusim.models.published.daylight import BULB_RATES
 from occusim import Home, InputError, Model, library, published_model, published_models
 from occusim.models.published import DUTCH_HABITS
+from occusim.models.published.daylight import BULB_RATES
 from occusim.occupants.scenario import load_scenario
 
 W2 = {"temp_air": 25, "temp_outdoor": 20, "temp_daily_mean": 18, "rain": 0, "above_ground": 1, "present_min": 60}

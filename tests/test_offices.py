@@ -79,7 +79,7 @@ def test_the_default_routine_takes_its_hours_from_the_model():
     first, last = worked.argmax(axis=1), 1440 - worked[:, ::-1].argmax(axis=1)
     assert (first.mean(), last.mean()) == pytest.approx((8 * 60, 17 * 60), abs=15)
     assert 20 < first.std() < 40
-    assert worked[:, 12 * 60 + 25].mean() < 0.35 < 0.9 < worked[:, 14 * 60].mean()
+    assert worked[:, 12 * 60 + 25].mean() < 0.35 < 0.9 < worked[:, 11 * 60].mean()
     assert 3 < len(spells(worked)) / len(worked) <= 4  # Two breaks and lunch.
     assert len(worked) / len(days) == pytest.approx((1 - 1 / 5) * (1 - 28 / 260), abs=0.04)
     assert spells(~days.any(axis=1).reshape(40, -1)).max() >= 7

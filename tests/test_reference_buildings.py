@@ -9,7 +9,14 @@ pytestmark = pytest.mark.slow
 CASES = [(name, "as-modelled") for name in REFERENCE]
 CASES += [(name, "home") for name in REFERENCE if "Apartment" in name]
 CASES += [(name, "office") for name in REFERENCE if "Office" in name]
-EXPECTED_MESSAGES = ("Left as modelled", "Neither a home", "In the baseline", "The model was set to design days")
+EXPECTED_MESSAGES = (
+    "Found ",
+    "The occupants' windows replace",
+    "Left as modelled",
+    "Neither a home",
+    "In the baseline",
+    "The model was set to design days",
+)
 
 
 def check(result):

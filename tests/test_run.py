@@ -23,6 +23,7 @@ from support import (
     save,
     sizes,
     variable,
+    warnings_of,
 )
 
 import occusim
@@ -53,7 +54,7 @@ def test_what_we_add_changes_neither_sizes_nor_the_baseline(tmp_path):
     assert result.occupants.electricity_kwh != pytest.approx(result.baseline.electricity_kwh, rel=1e-3)
     for action in ("window_open", "blind_down", "lights_on"):
         assert result.occupants.zones[action].any(axis=None)
-    assert result.messages == []
+    assert warnings_of(result) == []
 
 
 def test_directions(tmp_path):
@@ -93,7 +94,7 @@ def plausibility(seed):
     assert everyone.max() == pytest.approx(4)
     # Between 03:00 and 04:00 the whole family is in bed, or the whole family is on holiday.
     assert set(everyone[everyone.index.hour == 3].round(6)) <= {0, 4}
-    assert result.messages == []
+    assert warnings_of(result) == []
     living = zones["temp_operative", "Living Room"]
     in_use, heated = zones["people", "Living Room"] > 0, ~months.isin([5, 6, 7, 8, 9])
     return {
@@ -182,7 +183,7 @@ SETPOINT = {"setpoint": ("Schedule:Constant", "Schedule Value", "Heating Setpoin
 
 def test_a_python_controller_acts_beside_the_kernel(tmp_path):
     controller = Controller(Boost(), {"temp": ("Zone Mean Air Temperature", "House")}, SETPOINT)
-    result = occusim.run(save(load(KOREAN), tmp_path), CHICAGO, scenario="home", controllers=[controller])
+    result = occusim.run(save(load(KOREAN), tmp_path), CHICAGO, scenario="home", controllers=iter([controller]))
     setpoint = result.occupants.zones["heating_setpoint", "House"]
     boosted = setpoint.between_time("12:00", "13:00").index  # The engine frees a schedule one step late.
     assert (setpoint == np.where(setpoint.index.isin(boosted), 25, 20)).all()
@@ -198,6 +199,7 @@ def test_a_python_controller_acts_beside_the_kernel(tmp_path):
     [
         (Controller(lambda time, sensors: 1 / (time.hour - 5) and None), ZeroDivisionError, "by zero"),
         (Controller(lambda *_: {"setpoint": np.nan}, actuators=SETPOINT), InputError, "returned nan"),
+        (Controller(lambda *_: 21.0, actuators=SETPOINT), InputError, "must return a dict"),
         (Controller(lambda *_: {"other": 1}, actuators=SETPOINT), InputError, "'other'"),
         (Controller(print, sensors={"t": ("Zone Mean Air Temperature", "Attic")}), InputError, "'Attic'"),
         (Controller(print, actuators={"a": ("Lights", "Electricity Rate", "None")}), InputError, "no actuator"),

@@ -1,7 +1,7 @@
 """Schedules written into a model, and run in plain EnergyPlus."""
 
-import difflib
 import importlib.util
+import re
 import shutil
 from pathlib import Path
 
@@ -109,7 +109,7 @@ def test_an_office_equals_the_live_run_and_keeps_its_holiday(tmp_path):
 def test_the_southern_summer_across_new_year_in_a_leap_year_with_typical_weather(tmp_path, inline):
     document = with_calendar(load(KOREAN, (9, 25), (4, 15)), dst=("1st Sunday in October", "1st Sunday in April"))
     document["RunPeriod"].first().begin_year, document["RunPeriod"].first().end_year = 2023, 2024
-    result, _ = check_every_step(document, tmp_path, CHICAGO, "home", inline, "2024-04-08")
+    result, _ = check_every_step(document, tmp_path, CHICAGO, "home", inline, "2024-04-02")
     assert "2024-02-29" not in result.zones.index.strftime("%Y-%m-%d")
 
 
@@ -157,10 +157,10 @@ def test_only_references_to_schedules_change(tmp_path, encoding, newline):
     )
     before = (tmp_path / "m.idf").read_bytes()
     after = Path(cli_json("schedules", tmp_path / "m.idf", "--out", tmp_path / "out")["idf"]).read_bytes()
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
-    changes = [c for c in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if c[0] != "equal"]
-    edited = [line for _, start, end, _, _ in changes for line in old[start:end] if line.strip()]
-    assert len(edited) == 15 and all(b"Schedule Name" in line for line in edited)
+    driven = re.compile(rb"(?m)^ *(People|Lights|ElectricEquipment),[^;]*;[^\n]*")
+    assert len(driven.findall(before)) == 15
+    assert driven.sub(b"", after).startswith(driven.sub(b"", before).rstrip())
+    assert b"".join(re.findall(rb"!.*", after)).startswith(b"".join(re.findall(rb"!.*", before)))
     assert after.count(newline.encode()) == after.count(b"\n")
     assert (tmp_path / "m.idf").read_bytes() == before
 
@@ -251,8 +251,9 @@ def test_other_versions_get_objects_that_fit_their_schema(tmp_path, version):
     result = add_schedules(save(document, tmp_path), out=tmp_path / "out", scenario="home")
     written = idfkit.load_idf(str(result.idf))
     assert written.version == version and idfkit.validate_document(written).errors == []
+    assert written["People"].first().number_of_people_schedule_name == "occusim 2: Use"
     # Before 22.1 the engine always reads a file an hour ahead in summer.
-    rows = np.loadtxt(next(result.idf.parent.glob("*.csv")), delimiter=",", skiprows=1)[:, 0].reshape(366, -1)
+    rows = np.loadtxt(next(result.idf.parent.glob("*.csv")), delimiter=",", skiprows=1)[:, 1].reshape(366, -1)
     shifted = np.roll(rows[182:190].ravel(), -4 * (version < (22, 1)))[:-4]
     assert 2 * shifted == pytest.approx(
         result.zones.loc["2017-07-01":"2017-07-08", ("people", "Flat")].to_numpy()[:-4], abs=1e-5

@@ -70,6 +70,11 @@ def test_encodings_in_gzip(tmp_path, title, encoding):
     pd.testing.assert_frame_equal(read(tmp_path / "자료 1.csv.gz"), CLEAN)
 
 
+def test_a_lone_degree_sign_in_a_windows_file_keeps_its_meaning(tmp_path):
+    (tmp_path / "t.csv").write_bytes(SAVED["units in the header"].encode("cp1252"))
+    pd.testing.assert_frame_equal(read(tmp_path / "t.csv"), CLEAN)
+
+
 def test_excel_and_parquet(tmp_path):
     CLEAN.to_parquet(tmp_path / "t.parquet")
     CLEAN.to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1)

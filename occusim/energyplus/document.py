@@ -7,6 +7,7 @@ import json
 import re
 import tempfile
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from occusim.files import decode, read_bytes
 Document = Any  # idfkit.IDFDocument, whose stubs cover only its newest schema.
 OLDEST_VERSION = (9, 6)
 _COMMENT = re.compile(r"!.*")
+_CROWDED = re.compile(r"(![^\n]*)|;(?=[ \t]*[^\s!])")
 _VERSION = re.compile(r"(?:^|;)\s*version\s*,\s*(\d+)\.(\d+)", re.IGNORECASE)
 _JSON_VERSION = re.compile(r'"version_identifier"\s*:\s*"(\d+)\.(\d+)')
 
@@ -41,11 +43,13 @@ class ModelFile:
     def of(cls, data: bytes, path: Path) -> "ModelFile":
         text, encoding = decode(data, path)
         encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else encoding
-        return cls(path, text, encoding, hashlib.sha256(data).hexdigest(), 0 < text.count("\r\n") == text.count("\n"))
+        windows_lines = 0 < text.count("\r\n") == text.count("\n")
+        text = text.replace("\r\n", "\n") if windows_lines else text
+        return cls(path, text, encoding, hashlib.sha256(data).hexdigest(), windows_lines)
 
     def as_saved(self) -> bytes:
         """The text in the user's encoding and line endings. UTF-16, which the engine cannot read, becomes UTF-8."""
-        text = re.sub(r"(?<!\r)\n", "\r\n", self.text) if self.windows_lines else self.text
+        text = self.text.replace("\n", "\r\n") if self.windows_lines else self.text
         return text.encode("utf-8" if self.encoding.startswith(("utf_16", "utf_32", "ascii")) else self.encoding)
 
     @property
@@ -63,17 +67,17 @@ class ModelFile:
     def with_document(self, document: Document) -> "ModelFile":
         return self.with_text(idfkit.write_epjson(document) if self.is_json else idfkit.write_idf(document))
 
-    @property
+    @cached_property
     def version(self) -> tuple[int, int]:
         """Known before parsing, since a file of the wrong version may not parse at all."""
+        if not self.is_json:
+            self._check_ending()
         match = _JSON_VERSION.search(self.text) if self.is_json else _VERSION.search(_COMMENT.sub("", self.text))
         if match is None:
             raise InputError(f"{self.path} has no Version object. Is it a whole EnergyPlus model?")
         return int(match[1]), int(match[2])
 
     def parse(self) -> Document:
-        if not self.is_json:
-            self._check_ending()
         if self.version < OLDEST_VERSION:
             raise InputError(
                 f"{self.path} is for EnergyPlus {version_text(self.version)}; occusim needs 9.6 or newer. "
@@ -81,7 +85,9 @@ class ModelFile:
             )
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder) / self.run_name
-            scratch.write_bytes(self.text.encode())
+            # idfkit would write an object twice if it starts on the line where another ends.
+            text = self.text if self.is_json else _CROWDED.sub(lambda match: match[1] or ";\n", self.text)
+            scratch.write_bytes(text.encode())
             try:
                 if self.is_json:
                     return idfkit.parse_epjson(scratch, strict=False)

@@ -34,7 +34,7 @@ from occusim.energyplus.survey import (
 )
 from occusim.errors import InputError
 from occusim.occupants.building import Load, Setpoint, Zone
-from occusim.occupants.plan import Activity, Blinds, Opening, Output
+from occusim.occupants.plan import Activity, Opening, Output
 
 PREFIX = "occusim"
 _LONGEST_NAME = 100  # EnergyPlus's limit.
@@ -76,6 +76,8 @@ class Editor:
 
     def connect(self, output: Output) -> list[Drive]:
         """Make the output's target drivable, and return what to actuate."""
+        if output.target is None:
+            return []
         zone, target = self._zones[output.zone], output.target
         if isinstance(target, Load):
             part = self._part(target.object_type, target.object_name, place_field(target.object_type), target.place)
@@ -87,8 +89,8 @@ class Editor:
         if isinstance(target, Setpoint):
             return [self._privatise(self._setpoint(zone, target), target.field, zone, output.name)]
         if isinstance(target, Opening):
-            return self._openings(zone, target.share)
-        return self._blinds(zone) if isinstance(target, Blinds) else []
+            return self._openings(zone, target.share, target.vents)
+        return self._blinds(zone)
 
     def track_co2(self) -> None:
         """Make the engine balance carbon dioxide, which does not affect energy."""
@@ -171,7 +173,7 @@ class Editor:
             self._setpoints[zone.name, target.control] = own
         return self._setpoints[zone.name, target.control]
 
-    def _openings(self, zone: Zone, share: float) -> list[Drive]:
+    def _openings(self, zone: Zone, share: float, vents: tuple[str, ...]) -> list[Drive]:
         document = self._document
         if uses_airflow_network(document):
             return [
@@ -182,7 +184,7 @@ class Editor:
                 for surface in network_openings(document, zone)
             ]
         schedule = self._constant(zone.name, "window", 0.0)
-        drives, stated = [_drive(schedule)], self._survey.openings(zone)
+        drives, stated = [_drive(schedule)], [item for item in self._survey.openings(zone) if item.name in vents]
         fraction = "opening_area_fraction_schedule_name"
         # The occupants take over the model's openings: those stay shut, and twins without limits open.
         for opening in stated:

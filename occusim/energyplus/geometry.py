@@ -68,7 +68,7 @@ class Geometry:
         zone = key(self._spaces[space], "zone_name")
         stated = number(self._zones[zone], "floor_area")
         if stated > 0 and self._floor_areas[zone] > 0:  # The engine scales spaces to a stated zone area.
-            return self._floor_areas["SPACE " + space] * stated / self._floor_areas[zone]
+            return self._own_area(space) * stated / self._floor_areas[zone]
         return self._own_area(space)
 
     def is_above_ground(self, zone: str) -> bool:

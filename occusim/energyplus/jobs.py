@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from occusim.errors import InputError
 from occusim.kernel.layout import Block
 
 
@@ -24,6 +25,20 @@ class Controller:
     step: Callable[[datetime, dict[str, float]], Mapping[str, float | None] | None]
     sensors: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     actuators: Mapping[str, tuple[str, str, str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        shapes = (
+            (self.sensors, ("output variable", "key")),
+            (self.actuators, ("component type", "control type", "key")),
+        )
+        for named, parts in shapes:
+            for name, value in named.items():
+                if (
+                    isinstance(value, str)
+                    or len(value) != len(parts)
+                    or not all(isinstance(part, str) for part in value)
+                ):
+                    raise InputError(f"The controller's {name!r} must be ({', '.join(parts)}), got {value!r}.")
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from occusim.energyplus.jobs import Controller, Trace
+from occusim.errors import listed
 from occusim.kernel.inputs import Input
 from occusim.kernel.layout import table_of
-from occusim.occupants.binding import listed
 from occusim.occupants.building import Zone
 from occusim.occupants.calendar import Floats
 from occusim.occupants.plan import SITE, Plan
@@ -59,7 +59,7 @@ class Outcome:
 
     `series` has the building's energy per step in kWh, by end use, and the outdoor temperature.
     `zones` has columns (quantity, zone), for one copy of a zone with a multiplier.
-    The hours of discomfort are the mean over occupied zones, weighted by their person-hours.
+    Hours of discomfort are a share of person-hours, times `in_use_h`: the baseline's hours per person.
     """
 
     heating_kwh: float
@@ -67,6 +67,7 @@ class Outcome:
     electricity_kwh: float
     end_uses_kwh: dict[str, float]
     person_hours: float
+    in_use_h: float
     too_cold_h: float
     too_warm_h: float
     series: pd.DataFrame
@@ -145,34 +146,46 @@ def _zone_table(trace: Trace, plan: Plan, index: pd.DatetimeIndex) -> pd.DataFra
 
 
 def _discomfort(zones: pd.DataFrame, plan: Plan, copies: dict[str, int], temp_comfort: Floats) -> tuple[float, ...]:
-    """Person-hours, then the hours for which an average person is too cold and too warm."""
+    """Person-hours; then, of those that count, all, those too cold and those too warm; then the most people at once."""
     step_h, hours = 1 / plan.calendar.steps_per_hour, plan.calendar.clock_hours()
-    totals = np.zeros(3)
+    totals, everyone = np.zeros(3), np.zeros(len(zones))
     for name in zones.get("people", ()):
-        people, temperature = zones["people", name].to_numpy(), zones["temp_operative", name].to_numpy()
+        people, temperature = copies[name] * zones["people", name].to_numpy(), zones["temp_operative", name].to_numpy()
         # A baseline does not say who sleeps, so leave out the night at home in both runs alike.
-        counted = np.minimum(people, 1.0) * ((hours >= 7) & (hours < 23) if plan.uses.get(name) == "home" else 1)
-        cold, warm = counted @ (temperature < TOO_COLD_C), counted @ (temperature > temp_comfort + TOO_WARM_K)
-        totals += people.sum() * copies[name] * step_h * np.array([1.0, cold * step_h, warm * step_h])
-    return float(totals[0]), *(float(total / totals[0]) if totals[0] else 0.0 for total in totals[1:])
+        counted = people * ((hours >= 7) & (hours < 23) if plan.uses.get(name) == "home" else 1)
+        totals += (
+            counted.sum(),
+            counted @ (temperature < TOO_COLD_C),
+            counted @ (temperature > temp_comfort + TOO_WARM_K),
+        )
+        everyone += people
+    return float(everyone.sum() * step_h), *(totals * step_h).tolist(), float(everyone.max())
 
 
 def outcome(
-    trace: Trace, plan: Plan, zones: list[Zone], temp_comfort: Floats, severe: list[str], folder: Path | None
+    trace: Trace,
+    plan: Plan,
+    zones: list[Zone],
+    temp_comfort: Floats,
+    severe: list[str],
+    folder: Path | None,
+    baseline: Outcome | None = None,
 ) -> Outcome:
     index = pd.DatetimeIndex(plan.calendar.step_starts(), name="time")
     series, table = _series(trace, index), _zone_table(trace, plan, index)
     totals = {str(name).removesuffix("_kwh"): float(total) for name, total in series.sum().items()}
     copies = {zone.name: zone.multiplier for zone in zones}
-    person_hours, too_cold_h, too_warm_h = _discomfort(table, plan, copies, temp_comfort)
+    person_hours, counted, cold, warm, most = _discomfort(table, plan, copies, temp_comfort)
+    in_use_h = baseline.in_use_h if baseline else counted / (most or 1)
     return Outcome(
         heating_kwh=totals["heating"],
         heating_demand_kwh=totals["heating_demand"],
         electricity_kwh=totals["electricity"],
         end_uses_kwh={use: totals[use] for use in END_USES.values()},
         person_hours=person_hours,
-        too_cold_h=too_cold_h,
-        too_warm_h=too_warm_h,
+        in_use_h=in_use_h,
+        too_cold_h=in_use_h * cold / (counted or 1),
+        too_warm_h=in_use_h * warm / (counted or 1),
         series=series,
         zones=table,
         severe=severe,

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -63,7 +64,7 @@ def _in_run_period(document: Document) -> str:
 
 
 def add_schedule_file(
-    document: Document, editor: Editor, values: Mapping[str, Year], steps_per_hour: int
+    document: Document, editor: Editor, values: Mapping[str, Year], headings: Sequence[str], steps_per_hour: int
 ) -> tuple[str, bytes]:
     """Make an EMS program copy a CSV's columns into the named schedules, in run periods only.
 
@@ -73,9 +74,8 @@ def add_schedule_file(
     import pyarrow as pa
     from pyarrow import csv
 
-    # The engine's reader knows no quotes, and a name of ours cannot start a spreadsheet formula.
     buffer = io.BytesIO()
-    buffer.write((",".join(name.replace('"', "'") for name in values) + "\n").encode())
+    buffer.write((",".join(re.sub(r'[",\n]', " ", heading) for heading in headings) + "\n").encode())
     csv.write_csv(pa.table(list(values.values()), names=list(values)), buffer, csv.WriteOptions(include_header=False))
     contents = buffer.getvalue()
     file_name = f"{PREFIX}-schedules-{hashlib.sha1(contents, usedforsecurity=False).hexdigest()[:8]}.csv"

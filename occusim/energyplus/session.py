@@ -172,15 +172,18 @@ class Session:
         now = self._midnight + timedelta(minutes=step_of_day * 60 // self._steps_per_hour)
         for controller, sensors, actuators in self._controls:
             readings = {name: api.getVariableValue(state, handle) for name, handle in sensors.items()}
-            for name, value in (controller.step(now, readings) or {}).items():
+            values = controller.step(now, readings)
+            if values is not None and not hasattr(values, "items"):
+                raise InputError(f"The controller must return a dict by actuator name, or None; got {values!r}.")
+            for name, value in (values or {}).items():
                 if name not in actuators:
                     raise InputError(f"The controller returned {name!r}, but its actuators are {list(actuators)}.")
                 if value is None:
                     api.resetActuator(state, actuators[name])
-                elif math.isfinite(value):
+                elif hasattr(value, "__float__") and math.isfinite(value):
                     api.setActuatorValue(state, actuators[name], float(value))
                 else:
-                    raise InputError(f"The controller returned {value} for {name!r} at {now}.")
+                    raise InputError(f"The controller returned {value!r} for {name!r} at {now}.")
 
     def _trace(self, simulation_s: float, cpu_s: float) -> Trace:
         steps = int(self._link["step"])

@@ -8,13 +8,14 @@ from idfkit import IDFObject
 from occusim.energyplus.document import SCHEDULE_TYPES, Document, by_name, key, members, number, objects, text
 from occusim.energyplus.geometry import Geometry
 from occusim.errors import InputError, suggestion
-from occusim.occupants.building import CONTROLS, Load, Setpoint, Zone
+from occusim.occupants.building import CONTROLS, Load, Setpoint, Vent, Zone
 
 LOAD_TYPES = {
     "People": "people",
     "Lights": "lights",
     "ElectricEquipment": "equipment",
     "GasEquipment": "equipment",
+    "OtherEquipment": "equipment",
     "WaterUse:Equipment": "hot_water",
 }
 SETPOINT_TYPES = {
@@ -31,7 +32,7 @@ _CUTOUT = "temperature_difference_between_cutout_and_setpoint"
 _MISSING = {
     "people": "it has no People object with anyone in it",
     "lights": "it has no Lights object",
-    "equipment": "it has no electric or gas equipment",
+    "equipment": "it has no electric, gas or other equipment",
     "hot_water": "it has no WaterUse:Equipment",
     "heating": "it has no heating thermostat",
     "cooling": "it has no cooling thermostat",
@@ -130,6 +131,9 @@ class Survey:
         geometry = Geometry(document)
         self.places = Places(document, geometry)
         self._schedules = by_name(document, *SCHEDULE_TYPES)
+        claimed = list(claimed)
+        actuators = (*ems_actuators(document), *claimed)
+        self._controlled = {(control.upper(), name.upper()) for _, control, name in actuators}
         self._drivers = {(kind, name): "the model's own EMS" for kind, _, name in ems_actuators(document)}
         self._drivers |= {(kind.upper(), name.upper()): "a Python controller" for kind, _, name in claimed}
         windows = geometry.windows()
@@ -217,7 +221,7 @@ class Survey:
                 activity = ""
             if obstacle:
                 self._zones[place.zone].withheld.append((control, obstacle))
-            elif control != "people" or level > 0:
+            elif level > 0 or control == "hot_water":
                 load = Load(item.obj_type, str(item.name), place.name, schedule, level, activity)
                 getattr(self._zones[place.zone], control).append(load)
 
@@ -257,18 +261,23 @@ class Survey:
         for place in self.places.of(thermostat, "zone_or_zonelist_name"):
             zone = self._zones[place.zone]
             obstacle = (
-                self._driver(["Zone Temperature Control"], [zone.name])
-                or next((reason for _, _, reason in setpoints if reason), "")
+                next((reason for _, _, reason in setpoints if reason), "")
                 or self._list_obstacle(thermostat, "zone_or_zonelist_name")
                 or ("a thermal comfort thermostat controls it" if place.zone in by_comfort else "")
                 or ("" if setpoints else "one set-point serves both heating and cooling")
             )
             names = {str(thermostat.name).upper(), f"{zone.name} {thermostat.name}".upper()}
             zone.plain_thermostat = not names & operative and not number(thermostat, _CUTOUT)
-            if obstacle:
-                zone.withheld += [("heating", obstacle), ("cooling", obstacle)]
-            for control, setpoint, _ in setpoints if not obstacle else ():
-                getattr(zone, control).append(setpoint)
+            # Occupants' heating is kept under the model's cooling, which another driver could undercut.
+            driven = {c for c in ("heating", "cooling") if (f"{c.upper()} SETPOINT", place.zone) in self._controlled}
+            if "cooling" in driven and any(setpoint.ceiling for _, setpoint, _ in setpoints):
+                driven.add("heating")
+            for control in ("heating", "cooling"):
+                reason = obstacle or (self._driver(["Zone Temperature Control"], [zone.name]) * (control in driven))
+                if reason:
+                    zone.withheld.append((control, reason))
+                else:
+                    getattr(zone, control).extend(setpoint for kind, setpoint, _ in setpoints if kind == control)
 
     def openings(self, zone: Zone) -> list[IDFObject]:
         """The model's own openable areas in the zone."""
@@ -305,6 +314,10 @@ class Survey:
         for control, find in (("windows", self._window_obstacle), ("blinds", self._blind_obstacle)):
             if zone.windows and (obstacle := find(zone)):
                 zone.withheld.append((control, obstacle))
+        if "windows" not in dict(zone.withheld) and zone.windows and not uses_airflow_network(self._document):
+            zone.vents = [_vent(opening) for opening in self.openings(zone)]
+        if "blinds" not in dict(zone.withheld) and zone.windows:
+            zone.blind_schedules = [text(c, "schedule_name") for c in shading_controls(self._document, zone)]
         zone.withheld = list(dict.fromkeys(zone.withheld))
         reasons = dict(zone.withheld)
         for control in CONTROLS:
@@ -316,6 +329,14 @@ class Survey:
                 zone.obstacles[control] = reasons.get(control, _MISSING[control])
             elif "people" in zone.obstacles:
                 zone.obstacles[control] = "nobody is simulated there"
+
+
+def _vent(opening: IDFObject) -> Vent:
+    """Temperature limits that can bite mean that the opening stands for people's windows."""
+    scheduled = any(text(opening, name) for name in opening.data if name.endswith("temperature_schedule_name"))
+    lowest = max(number(opening, f"minimum_{place}door_temperature", -100) for place in ("in", "out"))
+    limited = scheduled or lowest > 0 or number(opening, "delta_temperature", -100) >= 0
+    return Vent(str(opening.name), text(opening, "opening_area_fraction_schedule_name"), limited)
 
 
 def _design_people(item: IDFObject, area_m2: float) -> float:

@@ -84,7 +84,6 @@ def wire(plan: Plan, document: Document, survey: Survey) -> Wiring:
     actuations = tuple(
         Actuation(index, actuator, factor)
         for index, output in enumerate(plan.outputs)
-        if output.target is not None
         for actuator, factor in editor.connect(output)
     )
     return Wiring(sensors, actuations, editor.openable_m2)

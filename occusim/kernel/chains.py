@@ -4,8 +4,9 @@ from occusim.kernel import streams
 from occusim.kernel.jit import day_at, kernel, numbers_at, segment_at
 from occusim.kernel.layout import DAY_MIN, NEVER, Row, State
 
-# Our assumption: time-use matrices count only those awake at home. Whoever drops out at night has gone to bed.
-EARLIEST_BEDTIME_MIN = 1230.0
+# Our assumption: time-use matrices count only those awake at home. Whoever drops out from the
+# first of these times is asleep, as is everyone inactive from the second; from the third, they are away.
+EARLIEST_BEDTIME_MIN, ALL_HOME_MIN, ALL_UP_MIN = 1230.0, 1410.0, 600.0
 LATEST_BEDTIME_MIN = 300.0
 
 _STEPS = 40
@@ -48,6 +49,15 @@ def next_page_change(plan: Row, group: Row, person: Row) -> None:
 
 
 @kernel
+def _inactive_state(state: int, clock: float) -> int:
+    if clock >= ALL_HOME_MIN or clock < LATEST_BEDTIME_MIN:
+        return State.ASLEEP.value
+    if clock >= EARLIEST_BEDTIME_MIN:
+        return State.AWAY.value if state == State.AWAY else State.ASLEEP.value
+    return State.ASLEEP.value if state == State.ASLEEP and clock < ALL_UP_MIN else State.AWAY.value
+
+
+@kernel
 def next_count_change(plan: Row, group: Row, person: Row) -> None:
     """Step the group's chain until the head count passes this member.
 
@@ -73,10 +83,7 @@ def next_count_change(plan: Row, group: Row, person: Row) -> None:
         person.cursor = streams.pick(numbers_at(plan, row), states, draw)
         state = State.AWAKE.value
         if chain[3 + person.cursor] <= person.member:
-            if person.state != State.AWAKE and time > 0.0:
-                continue
-            at_night = clock >= EARLIEST_BEDTIME_MIN or clock < LATEST_BEDTIME_MIN
-            state = State.ASLEEP.value if counts_awake and at_night else State.AWAY.value
+            state = _inactive_state(person.state, clock) if counts_awake else State.AWAY.value
         if state != person.state:
             person.until, person.next_state = time, state
             return

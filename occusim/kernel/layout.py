@@ -105,7 +105,8 @@ TABLES = {
     # A sum over people or devices. `lag` turns its final level into its mean over the step.
     "channel": record("", "level lag"),
     "output": record(
-        "signal channel other switch profile other_profile", "scale other_scale switch_scale low high carry value"
+        "signal channel other switch profile other_profile keep_profile",
+        "scale other_scale switch_scale low high carry value",
     ),
     "profile": record("first cursor", "mean"),
     "zone": record("readings above_ground heads awake", "pmv pmv_time"),

@@ -60,7 +60,7 @@ def _switched(output: Row, share: float) -> float:
 def _heating(plan: Row, output: Row, habit: float, minutes: float) -> float:
     """The set-point: at least the frost floor `low`, and at least `high` under the cooling one."""
     original: float = profile_at(plan, output.profile).mean
-    if original < output.low:  # The model has switched its heating off.
+    if profile_at(plan, output.keep_profile).mean > 0.0:  # The model has switched its heating off.
         return original
     base = habit if output.scale > 0.0 else original
     setpoint: float = max(base + output.other_scale * _mean(plan, output.other, minutes), output.low)

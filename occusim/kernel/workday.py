@@ -79,9 +79,9 @@ def plan_day(plan: Row, group: Row, person: Row) -> None:
     habit = routine.habit_spread * streams.bell(person.key, _HABIT)
     leave = closes + habit + _shift(routine, key, 5)
     note(plan, person, opens + habit + _shift(routine, key, 4), State.AWAKE)
-    pause = meeting = 0
+    pause, meeting, now = 0, 0, 0.0
     for turn in range(AGENDA_ROWS // 2 - 1):
-        now = last_time(plan, person)
+        now = max(now, last_time(plan, person))
         start, minutes = _pause(routine, key, pause, opens, closes) if pause < 3 else (NEVER, 0.0)
         meets, meeting_min = _meeting(routine, person, team_key, meeting, opens, closes)
         errand_key = streams.derive(key, _ERRANDS + turn)
@@ -96,7 +96,7 @@ def plan_day(plan: Row, group: Row, person: Row) -> None:
         else:
             start, minutes = errand, routine.errand_min * streams.exponential(errand_key, 1)
             state = State.ELSEWHERE if streams.uniform(errand_key, 2) < routine.indoors_share else State.AWAY
-        start = max(start, now)
+        start = now = max(start, now)
         if start >= leave or (state == State.AWAY and minutes > 0.0 and start + minutes >= leave):
             leave = min(leave, start)
             break

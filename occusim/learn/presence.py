@@ -22,7 +22,7 @@ MOST_STATES = 8
 HELD_OUT_SHARE = 0.3
 LEAST_DAYS = 3
 # Transitions are pooled over neighbouring times of day, with the width that predicts left-out days best.
-SMOOTHING_MIN = (10, 20, 40, 80)
+SMOOTHING_MIN = (5, 10, 20, 40, 80)
 # A state seldom seen at some hour borrows this many observations from a four times wider window.
 PRIOR_WEIGHT = 0.1
 _GENERATED_WEEKS = 100
@@ -69,30 +69,26 @@ def _matrices(own: Floats, overall: Floats, width_steps: float) -> Floats:
     return np.asarray(chances)
 
 
-def _best_width(transitions: Floats, day_off: NDArray[np.bool_], step_min: int) -> float:
-    folds = np.arange(len(transitions)) % 5
-
-    def log_likelihood(width_min: float) -> float:
-        total = 0.0
-        for fold, off in {(fold, off) for fold, off in zip(folds, day_off, strict=True)}:
-            rest, alike = folds != fold, day_off == off
-            chances = _matrices(
-                transitions[rest & alike].sum(axis=0), transitions[rest].sum(axis=0), width_min / step_min
-            )
-            total += float((transitions[~rest & alike].sum(axis=0) * np.log(chances + 1e-6)).sum())
-        return round(total, 6)
-
-    return max(SMOOTHING_MIN, key=log_likelihood) / step_min
+def _best_widths(transitions: Floats, day_off: NDArray[np.bool_], step_min: int) -> tuple[float, float]:
+    """For an empty room and for an occupied one: arrivals may be punctual and departures not, or the reverse."""
+    folds, widths = np.arange(len(transitions)) % 5, np.array(SMOOTHING_MIN) / step_min
+    likelihoods = np.zeros((len(widths), transitions.shape[2]))
+    for fold, off in sorted(set(zip(folds.tolist(), day_off.tolist(), strict=True))):
+        rest, alike = folds != fold, day_off == off
+        own, overall, unseen = (transitions[days].sum(axis=0) for days in (rest & alike, rest, ~rest & alike))
+        likelihoods += [(unseen * np.log(_matrices(own, overall, width) + 1e-6)).sum(axis=(0, 2)) for width in widths]
+    return widths[likelihoods[:, 0].argmax()], widths[likelihoods[:, 1:].sum(axis=1).argmax()]
 
 
 def fit_chain(days: Days) -> Chains:
     """A chain for working days and one for days off. A log with no day of one type stays empty on those."""
     states, counts = _levels(days.counts)
     transitions = _transitions(states, len(counts))
-    width = _best_width(transitions, days.day_off, days.step_min)
+    widths = _best_widths(transitions, days.day_off, days.step_min)
     chains = []
     for alike in (~days.day_off, days.day_off):
-        matrices = _matrices(transitions[alike].sum(axis=0), transitions.sum(axis=0), width)
+        empty, occupied = (_matrices(transitions[alike].sum(axis=0), transitions.sum(axis=0), w) for w in widths)
+        matrices = np.concatenate([empty[:, :1], occupied[:, 1:]], axis=1)
         if not alike.any():
             matrices = np.broadcast_to(np.eye(len(counts))[0], matrices.shape)
         start = np.bincount(states[alike, 0][states[alike, 0] >= 0], minlength=len(counts)) + 1e-3 * (counts == 0)

@@ -49,6 +49,7 @@ class Days:
                 f"A head count of {wrong.iloc[0]:g} at {wrong.index[0]} is impossible. "
                 "If it is a code for no value, declare it with --missing (missing= in Python)."
             )
+        on_change = on_change or _only_changes(log.dropna())
         steps = align(log.to_frame("people"), step_min, how="hold" if on_change else "mean")["people"].dropna()
         times = pd.DatetimeIndex(steps.index)
         rows, dates = pd.factorize(times.normalize())
@@ -58,7 +59,12 @@ class Days:
             days_off = pd.to_datetime(list(holidays), format="ISO8601")
         except ValueError:
             raise InputError(f"Write holidays as 2024-12-25, got {list(holidays)}.") from None
-        return cls(counts, np.asarray((pd.DatetimeIndex(dates).weekday >= 5) | dates.isin(days_off)))
+        return cls(counts, np.asarray((pd.DatetimeIndex(dates).day_of_week >= 5) | dates.isin(days_off)))
+
+
+def _only_changes(log: pd.Series) -> bool:
+    """A sampled room is often the same twice running, if only at night."""
+    return len(log) > 2 and bool((log.diff() != 0).mean() > 0.9)
 
 
 def _weekdays(table: Table, column: str) -> NDArray[np.int64]:

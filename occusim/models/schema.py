@@ -45,6 +45,9 @@ def _input_error(error: ValidationError, source: str) -> InputError:
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
             message = "no such setting; check its spelling"
+        elif problem["type"] == "tuple_type":
+            form = f"[[{path[-1]}]]" if isinstance(problem["input"], dict) else f"{path[-1]} = [{problem['input']!r}]"
+            message = f"a list is needed; write {form}"
         elif not isinstance(problem["input"], dict | list | tuple):
             message += f" (got {problem['input']!r})"
         problems.setdefault(place.lstrip(".") or "top level", []).append(message)

@@ -68,6 +68,6 @@ def load_time_use(folder: str | Path) -> PresenceModel:
         process=Chains.model_validate({"step_min": step_min, "counts_awake": True, "chains": chains}),
         provenance=Provenance(
             citation="Time-use matrices supplied by the user",
-            assumptions=("Whoever stops being active between 20:30 and 05:00 is asleep, and otherwise away.",),
+            assumptions=("Those not active are asleep at home by night, and away by day.",),
         ),
     )

@@ -1,7 +1,6 @@
 """Bind a scenario to a building and a calendar."""
 
-from collections import defaultdict
-
+from occusim.errors import listed
 from occusim.occupants.building import CONTROLS, Zone
 from occusim.occupants.calendar import Calendar
 from occusim.occupants.crowds import add_as_modelled
@@ -12,24 +11,9 @@ from occusim.occupants.scenario import Occupancy, Scenario
 from occusim.occupants.uses import assign_uses
 
 
-def listed(names: list[str], most: int = 4) -> str:
-    """Some names for a message."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
 def _controls(use: Occupancy) -> set[str]:
     wanted = {name for name in CONTROLS if getattr(use, name, None)}
     return wanted | ({"heating"} if any((use.thermostat, use.heater, getattr(use, "setpoints", ()))) else set())
-
-
-def _left_alone(zones: list[Zone], wanted: dict[str, set[str]]) -> list[str]:
-    """Say what the scenario asks for, and the model has, that we do not drive."""
-    places = defaultdict(list)
-    for zone in zones:
-        for control, reason in zone.withheld:
-            if control == "people" or control in wanted.get(zone.name, ()):
-                places[control, reason].append(zone.name)
-    return [f"Left as modelled: {control} in {listed(names)} ({why})." for (control, why), names in places.items()]
 
 
 def build_plan(scenario: Scenario, zones: list[Zone], calendar: Calendar) -> Plan:
@@ -50,10 +34,16 @@ def build_plan(scenario: Scenario, zones: list[Zone], calendar: Calendar) -> Pla
         add_as_modelled(writer, zone, scenario.as_modelled)
         wanted[zone.name] = {name for name in ("lights", "equipment") if getattr(scenario.as_modelled, name)}
 
+    if found := [rooms for home, rooms in uses.homes if home.zones is None]:
+        homes = listed([" + ".join(zone.name for zone in rooms) for rooms in found])
+        writer.messages.append(f"Found {len(found)} home{'s' * (len(found) > 1)}: {homes}.")
     if (uses.homes or uses.offices) and uses.others:
         names = listed([zone.name for zone in uses.others])
         writer.messages.append(f"Neither a home nor an office in this scenario, so kept as modelled: {names}.")
     if not any(zone.can_drive("people") for zone in zones):
         writer.messages.append("No zone has People that can be driven, so there are no occupants to simulate.")
-    writer.messages += _left_alone(zones, wanted)
+    for zone in zones:
+        for control, reason in zone.withheld:
+            if control == "people" or control in wanted.get(zone.name, ()):
+                writer.note(zone.name, f"Left as modelled: {control} in {{}} ({reason}).")
     return writer.finish()

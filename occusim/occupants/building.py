@@ -44,6 +44,15 @@ class Window:
     takes_blind: bool
 
 
+@dataclass(frozen=True)
+class Vent:
+    """An opening that the model has. With no schedule it is always open, unless temperatures limit it."""
+
+    name: str
+    schedule: str
+    limited: bool
+
+
 @dataclass
 class Zone:
     """A zone and what may be driven in it. `obstacles` says why something may not."""
@@ -59,6 +68,8 @@ class Zone:
     heating: list[Setpoint] = field(default_factory=list)
     cooling: list[Setpoint] = field(default_factory=list)
     windows: list[Window] = field(default_factory=list)
+    vents: list[Vent] = field(default_factory=list)
+    blind_schedules: list[str] = field(default_factory=list)
     # Whether the engine reports the heating set-point as given, rather than one derived from it.
     plain_thermostat: bool = True
     obstacles: dict[str, str] = field(default_factory=dict)
@@ -73,3 +84,5 @@ class Zone:
         yield from (load.schedule for load in (*self.people, *self.lights, *self.equipment, *self.hot_water))
         yield from (setpoint.schedule for setpoint in (*self.heating, *self.cooling))
         yield from (setpoint.ceiling for setpoint in self.heating if setpoint.ceiling)
+        yield from (vent.schedule for vent in self.vents if vent.schedule)
+        yield from self.blind_schedules

@@ -1,6 +1,7 @@
 """People who follow the model's own People schedules."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -66,7 +67,7 @@ def add_crowd(
 ) -> None:
     """Put individuals into rooms, anew for each copy of the zone."""
     # A model that we have split by zone calls the object "<zone> <name>"; its people stay the same.
-    name = load.object_name.upper().removeprefix(f"{load.place} ".upper())
+    name = re.sub(f"^({re.escape(load.place.upper())} )+", "", load.object_name.upper())
     for copy in range(row.zone.multiplier):
         base = name_key(load.place, name, copy)
         everyone = writer.people(

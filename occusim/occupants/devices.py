@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from occusim.kernel.layout import NONE, Closing, Signal
 from occusim.models.model import Gate, Model, Rule
 from occusim.models.published.rules import certain_from
@@ -11,6 +13,8 @@ from occusim.occupants.building import Load
 from occusim.occupants.calendar import Floats
 from occusim.occupants.plan import Blinds, Opening, PlanWriter, ZoneRow, name_key
 from occusim.occupants.scenario import Home, Occupancy
+
+UNHEATED_BELOW_C = 14.0  # Our assumption.
 
 # Blinds come before lights, so that someone arriving sets the blind and then judges the light.
 _CONTROL_OF = {
@@ -74,8 +78,14 @@ def fit_devices(writer: PlanWriter, row: ZoneRow, use: Occupancy) -> dict[str, F
         if not isinstance(model, Model) or not row.zone.can_drive(control):
             continue
         if device == "lights" and not varying(writer, row.zone.lights):
-            writer.messages.append(f"{row.zone.name}: lights stay as modelled: their schedule is constant.")
+            writer.note(row.zone.name, "Left as modelled: lights in {} (their schedule is constant).")
             continue
+        shades = [writer.calendar.schedule(name) for name in row.zone.blind_schedules] if device == "blinds" else []
+        if any(values.all() for values in shades):
+            writer.note(row.zone.name, "Left as modelled: blinds in {} (the model keeps them down).")
+            continue
+        if any(values.any() for values in shades):
+            writer.note(row.zone.name, "The occupants' blinds replace the model's shading schedule in {}.")
         if device == "windows" and "cooling" in fittings:
             model = _shut_while_cooling(model.model_dump_json())
         for name in model.input_names:
@@ -109,6 +119,29 @@ def add_room(
     )
 
 
+def _windows_of_the_model(writer: PlanWriter, row: ZoneRow) -> tuple[str, ...]:
+    """The model's openings that stand for windows. One that never shuts is a fixed vent, and stays."""
+    names = []
+    for vent in row.zone.vents:
+        values = writer.calendar.schedule(vent.schedule) if vent.schedule else np.ones(1)
+        if vent.limited or not values.all():
+            names.append(vent.name)
+            if values.any():
+                writer.note(row.zone.name, "The occupants' windows replace the model's own natural ventilation in {}.")
+    return tuple(names)
+
+
+def _heating_is_off(writer: PlanWriter, row: ZoneRow, original: Floats, frost_floor_c: float) -> Floats:
+    """1 where the model only guards against frost: all day under our limit, or under the frost floor."""
+    days_off = original.reshape(len(writer.calendar.dates), -1).max(axis=1) < UNHEATED_BELOW_C
+    if days_off.any():
+        writer.note(
+            row.zone.name,
+            f"Heating stays as modelled in {{}} on days whose set-point never reaches {UNHEATED_BELOW_C:g} °C.",
+        )
+    return (np.repeat(days_off, writer.calendar.steps_per_day) | (original < frost_floor_c)).astype(float)
+
+
 def drive_devices(
     writer: PlanWriter, row: ZoneRow, use: Occupancy, fittings: dict[str, Fitting], habit_channel: int | None
 ) -> None:
@@ -116,7 +149,7 @@ def drive_devices(
     zone, calendar, per_room = row.zone, writer.calendar, 1 / row.rooms
     for device, fitting in fittings.items():
         mean = {"channel": fitting.channel, "scale": per_room}
-        target = Opening(use.opening_share) if device == "windows" else None
+        target = Opening(use.opening_share, _windows_of_the_model(writer, row)) if device == "windows" else None
         writer.output(zone.name, _SERIES[device], target, Signal.SCALED, **mean)
         if device == "blinds":
             writer.output(zone.name, "blinds", Blinds(), Signal.SWITCHED, **mean)
@@ -143,6 +176,9 @@ def drive_devices(
             switch_scale=per_room if heater else 0.0,
             profile=writer.profile(calendar.schedule(setpoint.schedule)),
             other_profile=writer.profile(calendar.schedule(setpoint.ceiling)) if setpoint.ceiling else NONE,
+            keep_profile=writer.profile(
+                _heating_is_off(writer, row, calendar.schedule(setpoint.schedule), use.frost_floor_c)
+            ),
             low=use.frost_floor_c,
             high=setpoint.gap_k,
         )

@@ -27,7 +27,11 @@ def _dwelling(home: Home, zones: list[Zone], calendar: Calendar) -> Dwelling:
         )
     kinds = [room_kind(zone) for zone in zones]
     if "bedroom" not in kinds and len(zones) > 1:
-        kinds = ["bedroom" if is_slept_in(zone, calendar) else kind for zone, kind in zip(zones, kinds, strict=True)]
+        # Where every room has the same schedule, the largest is the living room and the rest are bedrooms.
+        slept_in = [kind == "other" and is_slept_in(zone, calendar) for zone, kind in zip(zones, kinds, strict=True)]
+        kinds = ["bedroom" if sleeps else kind for sleeps, kind in zip(slept_in, kinds, strict=True)]
+        if all(slept_in):
+            kinds[max(range(len(zones)), key=lambda index: zones[index].floor_area_m2)] = "living"
     total = sum(ROOM_WEIGHTS[kind] for kind in kinds) or 1.0
     return Dwelling(home, size_shares(home, people), tuple(Room(kind, ROOM_WEIGHTS[kind] / total) for kind in kinds))
 

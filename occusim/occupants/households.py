@@ -82,6 +82,8 @@ def _shared_fields(writer: PlanWriter, dwelling: Dwelling) -> dict[str, Any]:
     home, chains = dwelling.home, getattr(dwelling.home.presence, "process", None)
     total = sum(habit.share for habit in home.setpoints)
     temperatures = [value for habit in home.setpoints for value in (habit.awake, habit.asleep, habit.away)]
+    if not dwelling.mean_size:  # Nobody has a habit in a vacant home.
+        temperatures = [home.frost_floor_c] * len(temperatures)
     return {
         "presence": Presence.CHAIN if chains else Presence.HOUSEHOLD,
         "settings": chain_settings(writer, chains) if chains else 0,

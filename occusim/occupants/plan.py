@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from occusim.errors import InputError
+from occusim.errors import InputError, listed
 from occusim.kernel.inputs import READINGS, SITE_READINGS, Input, readings_for
 from occusim.kernel.layout import (
     AGENDA_ROWS,
@@ -46,9 +46,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class Opening:
-    """A zone's windows, which open to `share` of their area unless the model states an opening."""
+    """A zone's windows, which open to `share` of their area, or as far as the model's `vents` that they replace."""
 
     share: float
+    vents: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -153,6 +154,7 @@ class PlanWriter:
         self.rows = BlockWriter(HEADER, TABLES)
         self.unused_channel = self.channel()
         self.messages: list[str] = []
+        self._notes: dict[str, list[str]] = {}
         self.uses: dict[str, str] = {}
         self.devices: list[tuple[str, str]] = []
         self._site = self.rows.add("number", SITE_READINGS)
@@ -170,6 +172,10 @@ class PlanWriter:
         if identity not in self._made:
             self._made[identity] = make()
         return cast(Made, self._made[identity])
+
+    def note(self, zone: str, message: str) -> None:
+        """Say something once for all the zones that it concerns, whose names replace "{}"."""
+        self._notes.setdefault(message, []).append(zone)
 
     def channel(self) -> int:
         return self.rows.add("channel")
@@ -282,7 +288,8 @@ class PlanWriter:
         first = calendar.dates[0]
         # Draws are keyed by the day of the year, so a short run meets the occupants of the annual one.
         header_of(block)["origin"] = (first - first.astype("datetime64[Y]")).astype(int)
-        readings, messages = tuple(self._readings.values()), tuple(self.messages)
+        notes = [message.replace("{}", listed(list(dict.fromkeys(zones)))) for message, zones in self._notes.items()]
+        readings, messages = tuple(self._readings.values()), (*self.messages, *notes)
         return Plan(block, calendar, readings, tuple(self.outputs), tuple(self.devices), self.uses, messages)
 
 

@@ -20,11 +20,18 @@ _ROOM_WORDS = {
     "study": r"study",
     "service": r"bath(?:[ _-]*room)?|toilet|wc(?![a-z])|hall(?:way)?|landing|utility|laundry",
 }
-_NOT_AN_OFFICE = re.compile(
-    r"corridor|stair|stor(?:age|e)|toilet|restroom|bath|lobby|kitchen|dining|cafe|gym|class|auditorium"
-    r"|retail|sale|mech|laundry|apartment|plenum|data ?cent|exam|patient|librar",
+_COMMON_SPACE = re.compile(
+    r"corridor|stair|stor(?:age|e(?!y))|toilet|restroom|lobby|cafe|banquet|gym|class|auditorium|retail|sale|mech|laundry"
+    r"|plenum|data ?cent|exam|patient|librar|nurse|elevator|garage",
     re.IGNORECASE,
 )
+_DWELLING = re.compile(r"(?<![a-z])(apartment|apt|flat|unit|dwelling|house|home|guest ?room)(?![a-z])", re.IGNORECASE)
+_STOREY = re.compile(
+    r"(?<![a-z])(gf|ff|sf|ground|first|second|upper|lower|floor|storey|level|\w+stairs)(?![a-z])", re.IGNORECASE
+)
+# Names that say where a zone is, and not what it is for.
+_PLACE_ONLY = re.compile(r"core|perim|zone|block|space|north|south|east|west|open", re.IGNORECASE)
+SMALLEST_FLAT_M2 = 30.0
 
 
 @dataclass(frozen=True)
@@ -68,12 +75,14 @@ def is_slept_in(zone: Zone, calendar: Calendar) -> bool:
     return 0 < peak <= MAX_HOUSEHOLD and night >= 0.5 * peak and night >= 0.999 * day
 
 
-def _is_office(zone: Zone, calendar: Calendar) -> bool:
-    night, day, peak = _night_and_day(zone, calendar)
+def _is_office(zone: Zone, calendar: Calendar, some_are_named: bool) -> bool:
     if "office" in zone.name.casefold():
         return True
-    named_otherwise = _NOT_AN_OFFICE.search(zone.name) or room_kind(zone) in ("living", "bedroom")
-    return not named_otherwise and day >= 0.4 * peak > 0 and night <= 0.25 * peak <= zone.floor_area_m2 / 16
+    if _COMMON_SPACE.search(zone.name) or _DWELLING.search(zone.name) or room_kind(zone) not in ("other", "study"):
+        return False
+    night, day, peak = _night_and_day(zone, calendar)
+    in_use_by_day = day >= 0.4 * peak > 0 and night <= 0.25 * peak <= zone.floor_area_m2 / 16
+    return in_use_by_day and (not some_are_named or bool(_PLACE_ONLY.search(zone.name)))
 
 
 def _group_by_name(zones: list[Zone], side: str) -> list[list[Zone]]:
@@ -84,18 +93,24 @@ def _group_by_name(zones: list[Zone], side: str) -> list[list[Zone]]:
             label = zone.name[: match.start()] if side == "before" else zone.name[match.end() :]
             if side == "after":  # "Bedroom 2 Flat A" belongs with "Kitchen Flat A".
                 label = re.sub(r"^[\W_]*\d+(?=[\W_]+\w)", "", label)
-            groups[re.sub(r"[\W_]+", " ", label).strip().casefold(), zone.multiplier].append(zone)
+            groups[re.sub(r"[\W_]+", " ", _STOREY.sub("", label)).strip().casefold(), zone.multiplier].append(zone)
     return [rooms for rooms in groups.values() if sum(room_kind(room) == "living" for room in rooms) == 1]
+
+
+def _could_be_a_flat(zone: Zone, calendar: Calendar) -> bool:
+    """Whether the zone, by its name or its size, is a whole dwelling rather than a room or a storey of one."""
+    if room_kind(zone) != "other" or _COMMON_SPACE.search(zone.name) or not is_slept_in(zone, calendar):
+        return False
+    roomy = zone.floor_area_m2 >= SMALLEST_FLAT_M2 and head_count([zone], calendar).max() >= 1
+    return not _STOREY.search(zone.name) and bool(_DWELLING.search(zone.name) or roomy)
 
 
 def _is_one_home(zones: list[Zone], calendar: Calendar) -> bool:
     kinds = [room_kind(zone) for zone in zones]
-    slept_in = [zone for zone in zones if is_slept_in(zone, calendar)]
     return (
-        bool(slept_in)
-        and (kinds.count("living") == 1 or len(slept_in) < len(zones))
-        and kinds.count("living") <= 2
-        and kinds.count("kitchen") <= 2
+        any(is_slept_in(zone, calendar) for zone in zones)
+        and 2 * sum(_could_be_a_flat(zone, calendar) for zone in zones) <= max(len(zones) - 1, 2)
+        and min(kinds.count("living"), kinds.count("kitchen")) <= 1
         and len({zone.multiplier for zone in zones}) == 1
         and head_count(zones, calendar).max() <= MAX_HOUSEHOLD
     )
@@ -111,12 +126,14 @@ def find_homes(zones: list[Zone], calendar: Calendar) -> list[list[Zone]]:
     if len(homes) < 2 and _is_one_home(zones, calendar):
         return [zones]
     taken = {zone.name for rooms in homes for zone in rooms}
-    return homes + [[zone] for zone in zones if zone.name not in taken and is_slept_in(zone, calendar)]
+    rest = (zone for zone in zones if zone.name not in taken and room_kind(zone) in ("other", "living", "bedroom"))
+    return homes + [[zone] for zone in rest if not _COMMON_SPACE.search(zone.name) and is_slept_in(zone, calendar)]
 
 
 def find_offices(zones: list[Zone], calendar: Calendar) -> list[Zone]:
     """Zones called an office, or in use by day only, at 4 m² a person or more."""
-    return [zone for zone in zones if _is_office(zone, calendar)]
+    some_are_named = any("office" in zone.name.casefold() for zone in zones)
+    return [zone for zone in zones if _is_office(zone, calendar, some_are_named)]
 
 
 def check_zone_names(scenario: Scenario, zones: list[Zone]) -> None:

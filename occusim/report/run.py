@@ -111,9 +111,9 @@ def write_run_report(result: RunResult, path: Path) -> None:
     runs = {"Baseline": result.baseline, "Occupants": result.occupants}
     inputs = result.record["inputs"]
     definition = (
-        f"Too cold is an operative temperature under {TOO_COLD_C:g} °C; too warm is more than {TOO_WARM_K:g} K above "
-        "the adaptive comfort temperature. Hours count while a zone is in use (07:00 to 23:00 in homes), and zones "
-        "are weighted by their person-hours. One seed is one set of occupants: others will differ."
+        f"Too cold is an operative temperature under {TOO_COLD_C:g} °C; too warm is over {TOO_WARM_K:g} K above the "
+        f"adaptive comfort temperature. Hours are per person, out of {result.baseline.in_use_h:,.0f} in the building "
+        "(in homes, 07:00 to 23:00 only). One seed is one set of occupants: others will differ."
     )
     sections = [Section("Summary", definition, table=comparison(*runs.values()))]
     if result.messages:
