@@ -53,7 +53,7 @@ USES = {
     ),
     "plug_loads": Use(varies_power=True, habit_spread=0.4, size_exponent=0.3, idle_share=0.75, room=""),
     "hot_water": Use(
-        14.0, ((0.3, 1), (0.5, 1.5), (1, 3), (4, 9)), attended=True, size_exponent=0, by_people=_EACH_PERSON
+        5.0, ((0.5, 1.5), (0.5, 1.5), (1, 3), (1, 3), (4, 9)), attended=True, size_exponent=0, by_people=_EACH_PERSON
     ),
 }
 
