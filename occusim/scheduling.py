@@ -161,6 +161,10 @@ def add_schedules(
     if annual:
         make_annual(document)
     messages = _messages(setting, document, chosen, plan, weather is not None)
+    if inline:
+        messages.append(
+            "Inline schedules also run in warm-up. If it fails to converge, allow the Building more warm-up days."
+        )
     files = gather_files(document, model.path.parent) if out else {}
     steps_per_hour, appended, csv = plan.calendar.steps_per_hour, "", None
     if inline:

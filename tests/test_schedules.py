@@ -312,6 +312,8 @@ def test_reference_buildings_run_with_identical_sizes(tmp_path, name, scenario):
         add_schedules(idf, out=tmp_path / "out", weather=weather, scenario=scenario, inline=inline)
         moved = Path(shutil.move(tmp_path / "out", tmp_path / f"moved{inline}"))
         plain = plain_energyplus(moved / "model.idf", tmp_path / f"plain{inline}", weather)
-        assert severe_count(plain) <= severe_count(original)
+        # Without EMS, warm-up repeats the first stochastic day and may need more days than the model allows.
+        warm_up = (plain / "eplusout.err").read_text(errors="replace").count("** Severe  ** CheckWarmupConvergence")
+        assert severe_count(plain) - inline * warm_up <= severe_count(original)
         assert sizes(plain) == sizes(original), f"inline={inline}"
         assert meter_kwh(plain, "Electricity:Facility") != meter_kwh(original, "Electricity:Facility")

@@ -83,6 +83,10 @@ def test_excel_and_parquet(tmp_path):
         (2 * CLEAN).to_excel(book, sheet_name="Double")
     for table in (read(tmp_path / "t.parquet"), read(tmp_path / "t.xlsx"), read(tmp_path / "two.xlsx", sheet="data")):
         pd.testing.assert_frame_equal(table, CLEAN)
+    with pd.ExcelWriter(tmp_path / "typed.xlsx") as book:
+        pd.DataFrame(["Logged by the caretaker"]).to_excel(book, sheet_name="Read me", index=False, header=False)
+        CLEAN.assign(Temp=["20,5", "", "-1,25"], Power=["1.200", "5", "0"]).to_excel(book, sheet_name="Data")
+    pd.testing.assert_frame_equal(read(tmp_path / "typed.xlsx"), CLEAN)
     with pytest.raises(InputError, match="several sheets"):
         read(tmp_path / "two.xlsx")
 

@@ -44,6 +44,11 @@ def _parquet(data: bytes, path: Path) -> pd.DataFrame:
     return _as_text(frame).set_axis(pd.RangeIndex(1, len(frame) + 1)).rename(columns=str)
 
 
+def _unmistakable(cell: object) -> object:
+    """A true number such as 1.125 must not look like text with a thousands separator."""
+    return f"{cell}0" if isinstance(cell, float) and re.fullmatch(r"-?\d+\.\d{3}", str(cell)) else cell
+
+
 def _sheet(data: bytes, path: Path, sheet: str | None) -> pd.DataFrame:
     from python_calamine import CalamineError
 
@@ -52,11 +57,18 @@ def _sheet(data: bytes, path: Path, sheet: str | None) -> pd.DataFrame:
     except (CalamineError, OSError, ValueError) as error:
         raise InputError(f"{path} is not a workbook that can be read: {error}") from None
     filled = {name: frame for name, frame in sheets.items() if not frame.empty}
+    if sheet is None:  # A sheet of notes has one column, or no numbers.
+        tables = {
+            n: f
+            for n, f in filled.items()
+            if f.shape[1] > 1 and f.iloc[:_SAMPLE_LINES].map(lambda c: bool(_VALUE.fullmatch(str(c)))).any(axis=None)
+        }
+        filled = tables or filled
     chosen = [frame for name, frame in filled.items() if sheet is None or name.casefold() == sheet.casefold()]
     if len(chosen) != 1 and filled:
         problem = f"has no sheet {sheet!r}" if sheet else "has several sheets, so name one"
         raise InputError(f"{path} {problem}. {suggestion(sheet or '', filled)}")
-    return _as_text(chosen[0]) if chosen else pd.DataFrame()
+    return _as_text(chosen[0].map(_unmistakable)) if chosen else pd.DataFrame()
 
 
 def _separator(lines: list[str]) -> str:

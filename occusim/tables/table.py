@@ -63,7 +63,9 @@ class Table:
         if len(cells) > 1 and not cells.iloc[0].str.contains(r"^[-+.,]?\d").any():
             units = cells.iloc[0].str.strip("[]()")
             below_numbers = cells.iloc[1].str.match(r"[-+.,]?\d")
-            if (below_numbers & ~units.str.lower().isin((*_MISSING, *_TRUTH))).any():  # A row of units under the names.
+            if (below_numbers & ~units.str.lower().isin((*_MISSING, *_TRUTH))).any() or cells.iloc[0].str.match(
+                r"[\[(]"
+            ).any():  # A row of units under the names.
                 names = [f"{name} [{unit}]" if unit else name for name, unit in zip(cells.columns, units, strict=True)]
                 cells = cells.iloc[1:].set_axis(names, axis=1)
         if cells.empty:
@@ -118,7 +120,7 @@ class Table:
         if self.decimal:
             return self.decimal
         marks = _decimal_evidence(cells) or self._file_marks
-        unclear = cells[cells.str.contains(r"[.,]" if self.separator == ";" else ",")]
+        unclear = cells[cells.str.contains(r"[.,]" if self.separator == ";" or marks else ",")]
         if len(marks) != 1 and len(unclear):
             raise self._refuse(
                 column,
@@ -130,7 +132,8 @@ class Table:
 
     def _plain(self, column: str, cells: pd.Series) -> pd.Series:
         """Numbers as a program would spell them."""
-        if cells.str.fullmatch(_PLAIN).all() and self.separator != ";" and self.decimal != ",":
+        commas = self.separator == ";" or self.decimal == "," or "," in self._file_marks
+        if not commas and cells.str.fullmatch(_PLAIN).all():
             return cells
         cells = (
             cells.str.normalize("NFKC")
