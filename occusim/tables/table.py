@@ -63,9 +63,11 @@ class Table:
         if len(cells) > 1 and not cells.iloc[0].str.contains(r"^[-+.,]?\d").any():
             units = cells.iloc[0].str.strip("[]()")
             below_numbers = cells.iloc[1].str.match(r"[-+.,]?\d")
-            if (below_numbers & ~units.str.lower().isin((*_MISSING, *_TRUTH))).any() or cells.iloc[0].str.match(
-                r"[\[(]"
-            ).any():  # A row of units under the names.
+            if (
+                (below_numbers & ~units.str.lower().isin((*_MISSING, *_TRUTH))).any()
+                or units.isin(("", "-")).all()
+                or cells.iloc[0].str.match(r"[\[(]").any()
+            ):  # A row of units under the names.
                 names = [f"{name} [{unit}]" if unit else name for name, unit in zip(cells.columns, units, strict=True)]
                 cells = cells.iloc[1:].set_axis(names, axis=1)
         if cells.empty:
