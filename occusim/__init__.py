@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from occusim.errors import OccusimError as OccusimError
     from occusim.errors import SimulationError as SimulationError
     from occusim.inspection import inspect as inspect
+    from occusim.learn.behaviour import BehaviourFit as BehaviourFit
     from occusim.learn.presence import PresenceFit as PresenceFit
+    from occusim.models import comfort as comfort
+    from occusim.models.importing import import_model as import_model
     from occusim.models.model import Model as Model
     from occusim.models.presence import PresenceModel as PresenceModel
     from occusim.models.published import library as library
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     from occusim.simulation import run as run
     from occusim.tables import read_table as read_table
     from occusim.tables.align import align as align
+    from occusim.training import train_behaviour as train_behaviour
     from occusim.training import train_presence as train_presence
 
 # Names load on first use, so that the command line and the workers start quickly.
@@ -51,14 +55,18 @@ _MODULES = {
     "scheduling": "add_schedules",
     "tables": "read_table",
     "tables.align": "align",
-    "training": "train_presence",
+    "training": "train_behaviour train_presence",
+    "learn.behaviour": "BehaviourFit",
+    "models.importing": "import_model",
     "learn.presence": "PresenceFit",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
-__all__ = sorted(_MODULE_OF)
+__all__ = sorted([*_MODULE_OF, "comfort"])
 
 
 def __getattr__(name: str) -> Any:
+    if name == "comfort":
+        return import_module("occusim.models.comfort")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'occusim' has no attribute {name!r}")
     return getattr(import_module(f"occusim.{_MODULE_OF[name]}"), name)

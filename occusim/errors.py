@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from importlib import import_module
+from types import ModuleType
 
 
 class OccusimError(Exception):
@@ -33,3 +35,11 @@ def suggestion(wrong: str, choices: Iterable[str]) -> str:
 def listed(names: Sequence[str], most: int = 4) -> str:
     """Some names for a message."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def optional_module(name: str, extra: str) -> ModuleType:
+    """Import a library that comes with one of our extras."""
+    try:
+        return import_module(name)
+    except ImportError:
+        raise InputError(f'This needs {name}. In the occusim folder, run: pip install ".[{extra}]"') from None

@@ -1,15 +1,23 @@
 """Fit models to the user's own data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from occusim.errors import InputError
+from occusim.errors import InputError, optional_module, suggestion
 from occusim.files import new_folder
 from occusim.learn.presence import PresenceFit, fit_days
 from occusim.learn.presence_log import Days, read_log
+from occusim.models.published.rules import DWELL_MIN
+from occusim.occupants.plan import check_seed
+from occusim.tables import Table
+
+if TYPE_CHECKING:
+    from occusim.learn.behaviour import BehaviourFit
 
 
 def train_presence(
@@ -53,4 +61,115 @@ def train_presence(
         with new_folder(Path(out)) as folder:
             fit.model.save(folder / "model.json")
             write_presence_report(fit, folder / "report.html")
+    return fit
+
+
+def _choice(name: str, value: str, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise InputError(f"There is no {name} {value!r}. {suggestion(value, choices)}")
+    return value
+
+
+def train_behaviour(
+    data: str | Path | pd.DataFrame,
+    target: str,
+    *,
+    out: str | Path | None = None,
+    time: str | None = None,
+    group: str | None = None,
+    features: Sequence[str] | None = None,
+    device: str | None = None,
+    kind: Literal["auto", "state", "switching"] = "auto",
+    methods: Sequence[str] | None = None,
+    select: Literal["none", "forward", "backward"] = "none",
+    split: Literal["auto", "group", "time", "random"] = "auto",
+    constrain: bool = True,
+    paper: bool = False,
+    dwell_min: float = DWELL_MIN,
+    on_value: str | float | None = None,
+    units: Mapping[str, str] | None = None,
+    day_first: bool | None = None,
+    timezone: str | None = None,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda _share: None,
+    **reading: Any,
+) -> "BehaviourFit":
+    """Train a model of how people operate a device, from a survey or a sensor log.
+
+    Parameters
+    ----------
+    data, target
+        A table, and its column that is 1 for on or open. `on_value` names another value that means so.
+    out
+        A new folder for `model.json`, the held-out predictions and the report.
+    time, group
+        The columns of times and of buildings or people. Scores come from unseen groups, or else unseen weeks.
+    features
+        Columns, our input names, or "name=column"; or ["all"]. By default, all that a simulation can supply.
+    device
+        "heater", "windows", "fan", "blinds", "door", "cooling" or "lights". By default, from the target's name.
+    kind
+        A regular log gives a switching model, and anything else a state model with the dwell time `dwell_min`.
+    methods, select
+        Any of "logistic", "svm", "dnn", "forest" and "xgboost" (by default all installed), and feature selection.
+    constrain
+        Keep the response from going the wrong way, such as a heater coming on because the room is hot.
+    paper
+        A state model on all columns with no constraints, tuned for accuracy on the random folds that score it.
+    units, day_first, timezone, reading
+        As in `read_table`, with `missing`, `decimal` and `sheet`. Units are by column.
+    """
+    from occusim.learn.behaviour import Options, fit_behaviour
+    from occusim.learn.methods import METHODS
+    from occusim.learn.scoring import blocks_of
+    from occusim.learn.study import read_study
+
+    _choice("kind", kind, ("auto", "state", "switching"))
+    _choice("split", split, ("auto", "group", "time", "random"))
+    installed = [name for name, method in METHODS.items() if not method.needs or find_spec(method.needs)]
+    names = [_choice("method", name, list(METHODS)) for name in dict.fromkeys(methods or installed)]
+    for name in set(names) - set(installed):
+        optional_module(METHODS[name].needs, "learn")
+    if not dwell_min >= 1:
+        raise InputError(f"The dwell time must be 1 minute or more, got {dwell_min}.")
+    options = Options(
+        names,
+        _choice("selection", select, ("none", "forward", "backward")),
+        constrain and not paper,
+        paper,
+        dwell_min,
+        check_seed(seed) % 2**32,
+    )
+
+    with new_folder(Path(out)) if out else nullcontext() as folder:
+        in_memory = isinstance(data, pd.DataFrame)
+        table = (
+            Table.of(data, reading.get("missing", ()))
+            if isinstance(data, pd.DataFrame)
+            else Table.read(data, **reading)
+        )
+        study = read_study(
+            table,
+            target,
+            times=table.times(time, optional=True, day_first=day_first, timezone=timezone) if time else None,
+            group=group,
+            skip=[time] if time else [],
+            features=[features] if isinstance(features, str) else features or (["all"] if paper else None),
+            device=device,
+            kind="state" if paper else kind,
+            on_value=None if on_value is None else str(on_value),
+            units=dict(units or {}),
+        )
+        if methods is None and (absent := [name for name in METHODS if name not in installed]):
+            study.messages.append(f'Not tried: {", ".join(absent)}. In the occusim folder, run: pip install ".[learn]"')
+        blocks, described = blocks_of(study.table, "random" if paper else split, seed)
+        described = "the random folds that also chose the settings, which flatters" if paper else described
+        name = target if in_memory else f"{table.path.name.split('.')[0]}-{target}"
+        fit = fit_behaviour(study, name, blocks, described, options, progress)
+        if folder:
+            from occusim.report.behaviour import write_behaviour_report
+
+            fit.model.save(folder / "model.json")
+            fit.predictions.to_csv(folder / "predictions.csv", index=False, float_format="%.6g")
+            write_behaviour_report(fit, folder / "report.html")
     return fit

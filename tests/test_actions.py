@@ -1,11 +1,13 @@
 """Actions with fixed inputs, from the kernel alone."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import bare_zone, home
 
 from occusim import Home, Model, Office, Scenario, published_models
 from occusim.kernel.layout import table_of
+from occusim.learn.columns import derive
 from occusim.models.model import Gate, Range, Rule
 from occusim.models.published.rules import certain_from, logistic
 from occusim.occupants.binding import build_plan
@@ -121,6 +123,34 @@ def test_derived_inputs(name, expected):
         rule = Rule(kind="transition", action="on", step_min=5, predictor=certain_from(name, low))
         series, _, _ = simulate(window_only(rule), WARM | {"humidity": 50}, days=3)
         assert series["window_open"].any() == opens
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["temp_dew_point", "wbgt", "ppd", "set", "temp_clothing", "temp_air_trend", "temp_air_recent", "temp_running_mean"],
+)
+def test_training_derives_inputs_as_the_kernel_does(name):
+    steps = np.arange(5 * 144)
+    log = pd.DataFrame(
+        {
+            "temp_air": 22 + 3 * np.sin(steps / 30),
+            "temp_radiant": 21.0,
+            "humidity": 45.0,
+            "temp_outdoor": 8.0 + steps // 144,
+        }
+    )
+    table = log.assign(time=pd.date_range("2017-01-01", periods=len(log), freq="10min"))
+    assert derive(table, name)
+    threshold = table[name].quantile(0.6) - 1e-6
+    above, below = (
+        {"type": "table", "features": [name], "edges": [threshold], "probabilities": p} for p in ((0, 1), (1, 0))
+    )
+    rules = [
+        Rule(kind="transition", action=action, step_min=0.01, predictor=p)
+        for action, p in (("on", above), ("off", below))
+    ]
+    opened = simulate(window_only(*rules), dict(log.items()), people=1, hours=ALWAYS, days=5)[0]["window_open"]
+    assert ((opened > 0.5) == (table[name] >= threshold))[36:].all() and 0 < opened.mean() < 0.9
 
 
 def test_the_running_mean_follows_a_step_in_the_weather():

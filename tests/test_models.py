@@ -142,7 +142,10 @@ def test_a_saved_model_opens_unchanged(model, tmp_path):
         (lambda m: m.update(version=2), "Upgrade occusim"),
         (lambda m: m["rules"][0]["predictor"]["coefficients"].pop(), "2 features but 1 coefficients"),
         (lambda m: m["rules"][0]["predictor"].update(intercept=float("nan")), "finite"),
-        (lambda m: m["rules"][0]["predictor"]["features"][0].update(input="temp_operativ"), "'temp_operative'"),
+        (
+            lambda m: m["rules"][0]["predictor"]["features"][0].update(input="temp_operativ"),
+            "Did you mean 'temp_operative'",
+        ),
         (lambda m: m["rules"][0].update(step_min=None), "step_min"),
         (lambda m: m["inputs"]["temp_outdoor"].update(unit="°F"), "is in °C"),
     ],

@@ -17,6 +17,11 @@ Install = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 
+def names(option: str | None) -> list[str] | None:
+    """The items of an option such as "a,b"."""
+    return [name.strip() for name in option.split(",") if name.strip()] if option else None
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=1))
 
@@ -42,11 +47,11 @@ def print_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float], None]]:
+def progress_bar(doing: str = "Simulating") -> Iterator[Callable[[float], None]]:
     """A callback that takes the share done."""
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("Starting (the very first run also compiles)", total=None)
-        yield lambda share: bar.update(task, completed=share, total=1, description="Simulating")
+        yield lambda share: bar.update(task, completed=share, total=1, description=doing)

@@ -50,9 +50,13 @@ def households(
     as_json: AsJson = False,
 ) -> None:
     """Generate households as a table, with no model."""
-    names = quantities and [name.strip() for name in quantities.split(",")]
-    optional = {"quantities": names, "floor_area_m2": floor_area_m2, "weather": weather, "latitude": latitude}
+    optional = {
+        "quantities": console.names(quantities),
+        "floor_area_m2": floor_area_m2,
+        "weather": weather,
+        "latitude": latitude,
+    }
     given: dict[str, Any] = {name: value for name, value in optional.items() if value is not None}
-    with console.progress_bar() as progress:
+    with console.progress_bar("Generating") as progress:
         path = occusim.Households(count, seed, scenario, year=year, step_min=step_min, **given).save(out, progress)
     console.print_json({"file": str(path), "households": count}) if as_json else print(f"Wrote {path}")

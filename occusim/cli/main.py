@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from occusim.cli import generate, models, simulate
+from occusim.cli import generate, models, simulate, train
 from occusim.errors import OccusimError
 
 app = typer.Typer(
@@ -26,9 +26,10 @@ for command in (
     models.models,
 ):
     app.command()(command)
-train = typer.Typer(help="Fit a model to your own data.", no_args_is_help=True, rich_markup_mode=None)
-train.command()(models.presence)
-app.add_typer(train, name="train")
+training = typer.Typer(help="Fit a model to your own data.", no_args_is_help=True, rich_markup_mode=None)
+training.command()(train.behaviour)
+training.command()(train.presence)
+app.add_typer(training, name="train")
 
 
 class _Stopped(BaseException):

@@ -17,7 +17,7 @@ from numba.types import ExternalFunction, float64, intc, void, voidptr
 
 from occusim.energyplus.library import CLOCK_FUNCTIONS
 from occusim.kernel import step
-from occusim.kernel.jit import c_callback, numbers_at, output_at, plan_at, pointer_cast, row_accessor
+from occusim.kernel.jit import c_callback, floats_at, numbers_at, output_at, plan_at, pointer_cast, row_accessor
 from occusim.kernel.layout import record
 
 LINK_TABLES = {
@@ -45,7 +45,6 @@ _year, _month, _day, _day_of_week, _holiday, _dst, _environment = (
 _DAY_WIDTH = len(CLOCK_FUNCTIONS)
 
 _link_at = pointer_cast(numba.from_dtype(LINK_HEADER))
-_floats_at = pointer_cast(numba.types.CPointer(float64))
 _integers_at = pointer_cast(numba.types.CPointer(numba.int64))
 _sensor_at, _actuator_at, _meter_at, _variable_at, _recorded_at = (
     row_accessor(LINK_HEADER, name, row) for name, row in LINK_TABLES.items()
@@ -90,7 +89,7 @@ def _record(state: Any) -> None:
         day = _integers_at(link.days + 8 * _DAY_WIDTH * (link.step // link.steps_per_day))
         day[0], day[1], day[2], day[3] = _year(state), _month(state), _day(state), _day_of_week(state)
         day[4], day[5], day[6] = _holiday(state), _dst(state), _environment(state)
-    row = _floats_at(link.log + 8 * link.step * (link.meter_count + link.variable_count + link.recorded_count))
+    row = floats_at(link.log + 8 * link.step * (link.meter_count + link.variable_count + link.recorded_count))
     for index in range(link.meter_count):
         row[index] = _get_meter(state, _meter_at(link, index).handle)
     for index in range(link.variable_count):

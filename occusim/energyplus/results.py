@@ -45,7 +45,16 @@ _AIR_CHANGES = (
     "Zone Ventilation Current Density Air Change Rate",
     "AFN Zone Ventilation Air Change Rate",
 )
-ACTIONS = ("window_open", "blind_down", "lights_on", "cooling_on", "heater_on", "thermostat_offset_k")
+ACTIONS = (
+    "window_open",
+    "blind_down",
+    "lights_on",
+    "cooling_on",
+    "heater_on",
+    "fan_on",
+    "door_open",
+    "thermostat_offset_k",
+)
 _JOULES_PER_KWH = 3.6e6
 
 # Our definition of discomfort. The upper limit is that of category II in EN 16798-1's adaptive model.

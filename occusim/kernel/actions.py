@@ -11,7 +11,7 @@ from occusim.kernel import streams
 from occusim.kernel.jit import behaviour_at, device_at, gate_at, inlined, kernel, numbers_at, rule_at, term_at
 from occusim.kernel.layout import NEVER, NONE, Action, Closing, Row, Trigger
 from occusim.kernel.outputs import change
-from occusim.kernel.predictors import predict, transform, weibull_duration
+from occusim.kernel.predictors import feature, predict, weibull_duration
 from occusim.kernel.senses import sense
 
 # Bounds the work that a model with certain switching both ways can cause.
@@ -48,12 +48,12 @@ def _prediction(plan: Row, room: Row, device: Row, rule: Row, time: float) -> fl
     features = numbers_at(plan, plan.features)
     for index in range(rule.terms):
         term = term_at(plan, rule.first_term + index)
-        value = sense(plan, room, device, term.input, time)
+        value = term.low if term.input == NONE else sense(plan, room, device, term.input, time)
         if value < term.low or value > term.high:
             value = min(max(value, term.low), term.high)
             device.outside_input = term.input
             device.outside += 1
-        features[index] = transform(value, term.transform, term.threshold)
+        features[index] = feature(value, term)
     return predict(rule.predictor, numbers_at(plan, rule.numbers), features, rule.terms)
 
 

@@ -68,3 +68,64 @@ def pmv(temp_air: float, temp_radiant: float, air_speed: float, humidity: float,
     breath_loss = metabolism * (1.7e-5 * (5867.0 - vapour_pa) + 0.0014 * (34.0 - temp_air))
     load = metabolism - skin_loss - breath_loss - dry_loss
     return (0.303 * math.exp(-0.036 * metabolism) + 0.028) * load
+
+
+@kernel
+def ppd(vote: float) -> float:
+    """Predicted percentage of dissatisfied (ISO 7730)."""
+    return 100.0 - 95.0 * math.exp(-0.03353 * vote**4 - 0.2179 * vote**2)
+
+
+@kernel
+def radiant_temperature(temp_globe: float, temp_air: float, air_speed: float, diameter_m: float) -> float:
+    """Mean radiant temperature from a globe of emissivity 0.95, under forced convection (Benton et al. 1990)."""
+    convection = 6.32 * math.pow(diameter_m, -0.4) * math.sqrt(air_speed) / (5.67e-8 * 0.95)
+    return math.pow((temp_globe + 273.15) ** 4 + convection * (temp_globe - temp_air), 0.25) - 273.15
+
+
+@kernel
+def _saturation_hpa(temperature: float) -> float:
+    """Tetens's formula, over water."""
+    return 6.1078 * math.pow(10.0, 7.5 * temperature / (temperature + 237.3))
+
+
+@kernel
+def dew_point(temp_air: float, humidity: float) -> float:
+    exponent = math.log10(max(humidity, 1e-3) / 100.0 * _saturation_hpa(temp_air) / 6.1078)
+    return 237.3 * exponent / (7.5 - exponent)
+
+
+@kernel
+def wet_bulb(temp_air: float, humidity: float) -> float:
+    """The reading of a ventilated psychrometer at sea level, by Newton's method."""
+    vapour_hpa, hpa_per_k = humidity / 100.0 * _saturation_hpa(temp_air), 0.000662 * 1013.25
+    temperature = temp_air
+    for _ in range(8):
+        saturation = _saturation_hpa(temperature)
+        slope = saturation * 4098.0 / (temperature + 237.3) ** 2 + hpa_per_k
+        temperature -= (saturation - hpa_per_k * (temp_air - temperature) - vapour_hpa) / slope
+    return temperature
+
+
+@kernel
+def wbgt(temp_wet_bulb: float, temp_globe: float) -> float:
+    """Wet-bulb globe temperature, out of the sun (ISO 7243)."""
+    return 0.7 * temp_wet_bulb + 0.3 * temp_globe
+
+
+@kernel
+def neutral_temperature(temperature: float, sensation: float, sensitivity: float) -> float:
+    """Griffiths's method: where a vote from -3 to 3 would have been 0."""
+    return temperature - sensation / sensitivity
+
+
+@kernel
+def body_surface_area(weight_kg: float, height_m: float, coefficient: float) -> float:
+    """In m². The coefficient is 71.84 for DuBois and 72.18 for Kurazumi."""
+    return 1e-4 * coefficient * math.pow(weight_kg, 0.425) * math.pow(100.0 * height_m, 0.725)
+
+
+@kernel
+def remembered(memory: float, value: float, minutes: float, fading_min: float) -> float:
+    """An exponential mean, `minutes` later."""
+    return value + (memory - value) * math.exp(-minutes / fading_min)

@@ -45,6 +45,18 @@ class Input(IntEnum):
     BLIND_DOWN = auto()
     COOLING_ON = auto()
     WINDOW_OPEN = auto()
+    TEMP_AIR_TREND = auto()
+    TEMP_AIR_RECENT = auto()
+
+    # Indices that take more work.
+    TEMP_DEW_POINT = auto()
+    TEMP_WET_BULB = auto()
+    WBGT = auto()
+    PPD = auto()
+    ET = auto()
+    SET = auto()
+    TEMP_SKIN = auto()
+    TEMP_CLOTHING = auto()
 
 
 SITE_READINGS = int(Input.TEMP_AIR)
@@ -62,6 +74,12 @@ class Quantity:
 
 _OUTDOOR = ("temp_outdoor",)
 _OPERATIVE = ("temp_air", "temp_radiant")
+_MOIST = ("temp_air", "humidity")
+_BODY = (*_OPERATIVE, "humidity", *_OUTDOOR)
+
+# Our assumptions about the person behind the comfort indices, and about what they remember.
+MET, STILL_AIR_M_S, FAN_AIR_M_S = 1.2, 0.1, 0.8
+TREND_MIN, RECENT_MIN = 60.0, 1440.0
 
 GLOSSARY = {
     "temp_outdoor": Quantity("°C", "outdoor air temperature"),
@@ -84,7 +102,7 @@ GLOSSARY = {
     "temp_operative": Quantity("°C", "operative temperature", _OPERATIVE),
     "temp_above_comfort": Quantity("K", "operative minus comfort temperature", _OPERATIVE + _OUTDOOR),
     "clothing": Quantity("clo", "the day's clothing, from the outdoor temperature at 06:00", _OUTDOOR),
-    "pmv": Quantity("1", "predicted mean vote at 1.2 met and 0.1 m/s", (*_OPERATIVE, "humidity", *_OUTDOOR)),
+    "pmv": Quantity("1", "predicted mean vote at 1.2 met and 0.1 m/s", _BODY),
     "illuminance": Quantity("lx", "daylight on the work plane", ("daylight",)),
     "illuminance_window": Quantity("lx", "daylight near the window", ("daylight",)),
     "hour": Quantity("h", "time on the clock, daylight saving included"),
@@ -100,6 +118,18 @@ GLOSSARY = {
     "blind_down": Quantity("1", "share of the window that the blind covers"),
     "cooling_on": Quantity("1", "1 while the air conditioner is on"),
     "window_open": Quantity("1", "1 while the window is open"),
+    "temp_air_trend": Quantity("K", "room air temperature minus its mean of about the last hour", ("temp_air",)),
+    "temp_air_recent": Quantity("°C", "mean room air temperature of about the last day", ("temp_air",)),
+    "temp_dew_point": Quantity("°C", "dew point in the room", _MOIST),
+    "temp_wet_bulb": Quantity("°C", "wet-bulb temperature in the room", _MOIST),
+    "wbgt": Quantity(
+        "°C", "wet-bulb globe temperature, with the globe at the operative one", (*_OPERATIVE, "humidity")
+    ),
+    "ppd": Quantity("%", "predicted percentage of dissatisfied", _BODY),
+    "et": Quantity("°C", "effective temperature ET*", _BODY),
+    "set": Quantity("°C", "standard effective temperature SET*", _BODY),
+    "temp_skin": Quantity("°C", "mean skin temperature, by the two-node model", _BODY),
+    "temp_clothing": Quantity("°C", "mean clothing temperature, by the two-node model", _BODY),
 }
 
 

@@ -77,6 +77,7 @@ def _rows(table: str) -> Any:
 
 
 plan_at = pointer_cast(numba.from_dtype(HEADER))
+floats_at = pointer_cast(numba.types.CPointer(numba.float64))
 numbers_at = _accessor(HEADER, "number", 8, numba.types.CPointer(numba.float64))
 alarm_at = _rows("alarm")
 appliance_at = _rows("appliance")

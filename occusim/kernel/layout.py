@@ -46,6 +46,32 @@ class Predictor(IntEnum):
     WEIBULL = auto()
     TABLE = auto()
     WEIBULL_DURATION = auto()
+    NETWORK = auto()
+    TREES = auto()
+    SUPPORT_VECTORS = auto()
+    NAIVE_BAYES = auto()
+
+
+class Activation(IntEnum):
+    IDENTITY = 0
+    RELU = auto()
+    TANH = auto()
+    LOGISTIC = auto()
+
+
+class SvmKernel(IntEnum):
+    LINEAR = 0
+    RBF = auto()
+    POLY = auto()
+    SIGMOID = auto()
+
+
+class Calibration(IntEnum):
+    """What a calibrating sigmoid is applied to."""
+
+    MARGIN = 0
+    PROBABILITY = auto()
+    LIBSVM = auto()
 
 
 class Transform(IntEnum):
@@ -56,6 +82,8 @@ class Transform(IntEnum):
     RECIPROCAL = auto()
     AT_LEAST = auto()
     COMPLEMENT = auto()
+    SIN_DAY = auto()
+    COS_DAY = auto()
 
 
 class Trigger(IntEnum):
@@ -109,7 +137,7 @@ TABLES = {
         "scale other_scale switch_scale low high carry value",
     ),
     "profile": record("first cursor", "mean"),
-    "zone": record("readings above_ground heads awake", "pmv pmv_time"),
+    "zone": record("readings above_ground heads awake", "pmv pmv_time temp_lagged temp_recent"),
     # A household, or the people who share a workroom. `heads` and `active` are channels.
     "group": record(
         "name key presence first_person persons first_room rooms meeting_room reactive heads active home awake size "
@@ -123,7 +151,7 @@ TABLES = {
     ),
     "entry": record("state", "time"),
     "room": record(
-        "zone first_device devices blind cooling window lights heads awake is_bedroom first_arrival",
+        "zone first_device devices blind cooling window fan lights heads awake is_bedroom first_arrival",
         "weight arrived left absence_before absence_after",
     ),
     "device": record(
@@ -141,7 +169,7 @@ TABLES = {
     ),
     "behaviour": record("name first_rule rules closing", "low high"),
     "rule": record("trigger action predictor numbers first_term terms first_gate gates", "amount step_min"),
-    "term": record("input transform", "threshold low high"),
+    "term": record("input transform", "threshold low high offset scale"),
     "gate": record("input", "low high"),
     "day": record("weekday day_off dst starts_period", "temp_running_mean temp_daily_mean sunshine_h"),
     "segment": record("", "end value"),
@@ -149,7 +177,8 @@ TABLES = {
 }
 
 HEADER = record(
-    "seed origin today site solar features dressed " + " ".join(f"{name}_offset {name}_count" for name in TABLES),
+    "seed origin today site solar features remembers dressed "
+    + " ".join(f"{name}_offset {name}_count" for name in TABLES),
     "time end temp_running_mean temp_daily_mean temp_comfort clothing outdoor_sum outdoor_minutes",
 )
 

@@ -7,6 +7,7 @@ checks and packs its numbers in `occusim.models.predictors`.
 import math
 from typing import Any
 
+from occusim.kernel import learned
 from occusim.kernel.jit import inlined, kernel
 from occusim.kernel.layout import Predictor, Transform
 
@@ -14,14 +15,23 @@ _TINY = 1e-12
 
 
 @inlined
-def transform(value: float, kind: int, threshold: float) -> float:
+def feature(value: float, term: Any) -> float:
     """Turn an input into a feature."""
+    value = _transformed(value, term.transform, term.threshold) - term.offset
+    return value if term.scale == 1.0 else value / term.scale
+
+
+@inlined
+def _transformed(value: float, kind: int, threshold: float) -> float:
     if kind == Transform.NONE:
         return value
     if kind == Transform.AT_LEAST:
         return 1.0 if value >= threshold else 0.0
     if kind == Transform.COMPLEMENT:
         return 1.0 - value
+    if kind >= Transform.SIN_DAY:
+        angle = value * math.pi / 12.0
+        return math.sin(angle) if kind == Transform.SIN_DAY else math.cos(angle)
     value = max(value, _TINY)
     if kind == Transform.LN:
         return math.log(value)
@@ -54,6 +64,20 @@ def _table(numbers: Any, feature: float) -> float:
     return float(numbers[1 + edges + row])
 
 
+@kernel
+def _learned(kind: int, numbers: Any, features: Any, count: int) -> float:
+    at = 3  # After the calibration.
+    if kind == Predictor.NETWORK:
+        margin = learned.network(numbers, at, features, count)
+    elif kind == Predictor.TREES:
+        margin = learned.trees(numbers, at, features, count)
+    elif kind == Predictor.SUPPORT_VECTORS:
+        margin = learned.support_vectors(numbers, at, features, count)
+    else:
+        margin = learned.naive_bayes(numbers, at, features, count)
+    return learned.calibrated(margin, numbers)
+
+
 @inlined
 def predict(kind: int, numbers: Any, features: Any, count: int) -> float:
     """A probability or, for a duration, its Weibull scale in minutes."""
@@ -67,7 +91,9 @@ def predict(kind: int, numbers: Any, features: Any, count: int) -> float:
         return -math.expm1(-math.pow(excess / numbers[2], numbers[3])) if excess > 0.0 else 0.0
     if kind == Predictor.TABLE:
         return _table(numbers, features[0])
-    return math.exp(_linear(numbers, features, count))
+    if kind == Predictor.WEIBULL_DURATION:
+        return math.exp(_linear(numbers, features, count))
+    return _learned(kind, numbers, features, count)
 
 
 @kernel

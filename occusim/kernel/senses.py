@@ -3,9 +3,10 @@
 import math
 
 from occusim.kernel import comfort
-from occusim.kernel.inputs import READINGS, SITE_READINGS, Input
+from occusim.kernel.inputs import FAN_AIR_M_S, MET, READINGS, RECENT_MIN, SITE_READINGS, STILL_AIR_M_S, TREND_MIN, Input
 from occusim.kernel.jit import day_at, device_at, inlined, kernel, numbers_at, zone_at
-from occusim.kernel.layout import DAY_MIN, NONE, Row
+from occusim.kernel.layout import DAY_MIN, NEVER, NONE, Row
+from occusim.kernel.two_node import two_node
 
 # Our assumptions: shares of the entering daylight per floor area that reach each place.
 BLIND_TRANSMITTANCE = 0.15
@@ -61,15 +62,61 @@ def _zone_reading(plan: Row, room: Row, name: int) -> float:
 
 
 @kernel
-def _zone_pmv(plan: Row, room: Row) -> float:
+def _surroundings(plan: Row, room: Row) -> tuple[float, float, float, float]:
+    """Air and radiant temperature, air speed and humidity."""
+    return (
+        _zone_reading(plan, room, Input.TEMP_AIR.value),
+        _zone_reading(plan, room, Input.TEMP_RADIANT.value),
+        FAN_AIR_M_S if _device_value(plan, room.fan) else STILL_AIR_M_S,
+        _zone_reading(plan, room, Input.HUMIDITY.value),
+    )
+
+
+@kernel
+def _pmv(plan: Row, room: Row) -> float:
+    """Rooms with no fan running share their zone's value."""
     zone = zone_at(plan, room.zone)
-    if zone.pmv_time != plan.time:
-        temp_air = _zone_reading(plan, room, Input.TEMP_AIR.value)
-        temp_radiant = _zone_reading(plan, room, Input.TEMP_RADIANT.value)
-        humidity = _zone_reading(plan, room, Input.HUMIDITY.value)
-        zone.pmv = comfort.pmv(temp_air, temp_radiant, 0.1, humidity, 1.2, plan.clothing)
-        zone.pmv_time = plan.time
-    return float(zone.pmv)
+    temp_air, temp_radiant, air_speed, humidity = _surroundings(plan, room)
+    if air_speed == STILL_AIR_M_S and zone.pmv_time == plan.time:
+        return float(zone.pmv)
+    vote = comfort.pmv(temp_air, temp_radiant, air_speed, humidity, MET, plan.clothing)
+    if air_speed == STILL_AIR_M_S:
+        zone.pmv, zone.pmv_time = vote, plan.time
+    return vote
+
+
+@kernel
+def _index(plan: Row, room: Row, name: int) -> float:
+    temp_air, temp_radiant, air_speed, humidity = _surroundings(plan, room)
+    if name == Input.TEMP_DEW_POINT:
+        return comfort.dew_point(temp_air, humidity)
+    if name == Input.TEMP_WET_BULB:
+        return comfort.wet_bulb(temp_air, humidity)
+    if name == Input.WBGT:
+        return comfort.wbgt(comfort.wet_bulb(temp_air, humidity), comfort.operative_temperature(temp_air, temp_radiant))
+    if name == Input.PPD:
+        return comfort.ppd(_pmv(plan, room))
+    effective, standard, skin, clothing = two_node(temp_air, temp_radiant, air_speed, humidity, MET, plan.clothing)
+    return (
+        effective
+        if name == Input.ET
+        else standard
+        if name == Input.SET
+        else skin
+        if name == Input.TEMP_SKIN
+        else clothing
+    )
+
+
+@kernel
+def remember(plan: Row, minutes: float) -> None:
+    """Add this step's room temperatures to their fading means."""
+    for index in range(plan.zone_count):
+        zone = zone_at(plan, index)
+        now = numbers_at(plan, zone.readings)[Input.TEMP_AIR.value - SITE_READINGS]
+        elapsed = minutes if plan.time > 0.0 else NEVER
+        zone.temp_lagged = comfort.remembered(zone.temp_lagged, now, elapsed, TREND_MIN)
+        zone.temp_recent = comfort.remembered(zone.temp_recent, now, elapsed, RECENT_MIN)
 
 
 @kernel
@@ -101,7 +148,7 @@ def _derived(plan: Row, room: Row, device: Row, name: int, time: float) -> float
     elif name == Input.CLOTHING:
         value = plan.clothing
     elif name == Input.PMV:
-        value = _zone_pmv(plan, room)
+        value = _pmv(plan, room)
     elif name == Input.ILLUMINANCE:
         value = WORK_PLANE_SHARE * _daylight(plan, room)
     elif name == Input.ILLUMINANCE_WINDOW:
@@ -130,8 +177,14 @@ def _derived(plan: Row, room: Row, device: Row, name: int, time: float) -> float
         value = _device_value(plan, room.blind)
     elif name == Input.COOLING_ON:
         value = _device_value(plan, room.cooling)
-    else:
+    elif name == Input.WINDOW_OPEN:
         value = _device_value(plan, room.window)
+    elif name == Input.TEMP_AIR_TREND:
+        value = _zone_reading(plan, room, Input.TEMP_AIR.value) - zone_at(plan, room.zone).temp_lagged
+    elif name == Input.TEMP_AIR_RECENT:
+        value = zone_at(plan, room.zone).temp_recent
+    else:
+        value = _index(plan, room, name)
     return value
 
 

@@ -54,6 +54,8 @@ def advance(plan: Row, minutes: float) -> None:
     if today != plan.today:
         senses.begin_day(plan, today)
     senses.note_weather(plan, minutes)
+    if plan.remembers:
+        senses.remember(plan, minutes)
     for index in range(plan.group_count):
         alarm = alarm_at(plan, index)
         if alarm.time < end:

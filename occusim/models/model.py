@@ -1,15 +1,21 @@
 """A behaviour model: rules for one device, with their provenance. Stored as one JSON file."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from occusim.errors import InputError, suggestion
 from occusim.kernel.inputs import GLOSSARY
-from occusim.models.predictors import InputName, Predictor, WeibullDuration
+from occusim.models.learned import NaiveBayes, Network, SupportVectors, Trees
+from occusim.models.predictors import InputName, Logistic, Sigmoid, Table, Weibull, WeibullDuration
 from occusim.models.schema import Schema, Shareable
 
-Device = Literal["blinds", "cooling", "windows", "thermostat", "heater", "lights"]
+Device = Literal["blinds", "cooling", "windows", "thermostat", "heater", "fan", "door", "lights"]
+Predictor = Annotated[
+    Logistic | Sigmoid | Weibull | Table | WeibullDuration | Network | Trees | SupportVectors | NaiveBayes,
+    Field(discriminator="type"),
+]
 
 
 class Gate(Schema):
@@ -21,9 +27,13 @@ class Gate(Schema):
 
 
 class Range(Schema):
-    """The values of an input for which a model holds. Others are held at the edge, and reported."""
+    """The values of an input for which a model holds. Others are held at the edge, and reported.
+
+    An input that no simulation supplies, such as age, needs a `constant` before the model can run.
+    """
 
     unit: str
+    constant: float | None = None
     low: float | None = None
     high: float | None = None
 
@@ -74,13 +84,15 @@ class Model(Shareable):
     format: Literal["occusim-model"] = "occusim-model"
     device: Device
     rules: tuple[Rule, ...] = Field(min_length=1, max_length=200)
-    inputs: dict[InputName, Range] = Field(default_factory=dict)
+    inputs: dict[str, Range] = Field(default_factory=dict)
     unsafe_because: str = ""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        for name in set(self.input_names) - GLOSSARY.keys() - self.inputs.keys():
+            raise ValueError(f"the input {name!r} is neither known nor declared. {suggestion(name, GLOSSARY)}")
         for name, valid in self.inputs.items():
-            if valid.unit != GLOSSARY[name].unit:
+            if name in GLOSSARY and valid.unit != GLOSSARY[name].unit:
                 raise ValueError(f"{name} is in {GLOSSARY[name].unit}, not {valid.unit}; convert the model")
         if self.device == "thermostat" and any(rule.action in ("on", "off") for rule in self.rules):
             raise ValueError('the actions of a thermostat are "raise" and "lower"')
@@ -91,7 +103,20 @@ class Model(Shareable):
         """Every input that the rules read."""
         return sorted(set().union(*(rule.input_names for rule in self.rules)))
 
+    @property
+    def unsupplied(self) -> list[str]:
+        """The inputs that a simulation has no value for."""
+        return [name for name in self.input_names if name not in GLOSSARY and self.inputs[name].constant is None]
+
+    def with_constants(self, **values: float) -> "Model":
+        """A copy in which these inputs are fixed."""
+        for name in values.keys() - set(self.input_names):
+            raise InputError(f"The model has no input {name!r}. {suggestion(name, self.input_names)}")
+        units = {name: (self.inputs.get(name) or GLOSSARY[name]).unit for name in values}
+        fixed = {name: Range(unit=units[name], constant=value) for name, value in values.items()}
+        return self.model_copy(update={"inputs": self.inputs | fixed})
+
     def save(self, path: str | Path) -> None:
         """Write the model file, with the unit of each input."""
-        inputs = {name: Range(unit=GLOSSARY[name].unit) for name in self.input_names} | self.inputs
+        inputs = {name: Range(unit=GLOSSARY[name].unit) for name in self.input_names if name in GLOSSARY} | self.inputs
         Shareable.save(self.model_copy(update={"inputs": inputs}), path)

@@ -1,7 +1,7 @@
 """Rooms, the devices in them, and the outputs through which those act on a zone."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ _CONTROL_OF = {
     "windows": "windows",
     "thermostat": "heating",
     "heater": "heating",
+    "fan": "people",
+    "door": "people",
     "lights": "lights",
 }
 _SERIES = {
@@ -31,6 +33,8 @@ _SERIES = {
     "windows": "window_open",
     "thermostat": "thermostat_offset_k",
     "heater": "heater_on",
+    "fan": "fan_on",
+    "door": "door_open",
     "lights": "lights_on",
 }
 
@@ -46,15 +50,13 @@ class Fitting:
 
 def _closing(device: str, use: Occupancy) -> Closing:
     """Our assumptions about the last person's round."""
-    if device == "blinds" or (device == "lights" and not isinstance(use, Home)):
+    if device in ("blinds", "door") or (device == "lights" and not isinstance(use, Home)):
         return Closing.KEEP
-    return Closing.RESET_UNLESS_SLEEPER if device in ("windows", "cooling", "heater") else Closing.RESET
+    return Closing.RESET_UNLESS_SLEEPER if device in ("windows", "cooling", "heater", "fan") else Closing.RESET
 
 
-@cache
-def _shut_while_cooling(model_json: str) -> Model:
+def _shut_while_cooling(model: Model) -> Model:
     """Our assumption: nobody runs an air conditioner with the window open."""
-    model = Model.model_validate_json(model_json)
     uncooled = Gate(input="cooling_on", high=0.5)
     rules = [rule.model_copy(update={"gates": (*rule.gates, uncooled)}) for rule in model.rules]
     shut = Rule(kind="transition", action="off", step_min=1, predictor=certain_from("cooling_on", 0.5))
@@ -87,7 +89,11 @@ def fit_devices(writer: PlanWriter, row: ZoneRow, use: Occupancy) -> dict[str, F
         if any(values.any() for values in shades):
             writer.note(row.zone.name, "The occupants' blinds replace the model's shading schedule in {}.")
         if device == "windows" and "cooling" in fittings:
-            model = _shut_while_cooling(model.model_dump_json())
+            model = writer.once(("shut", id(model)), partial(_shut_while_cooling, model))
+        if device in ("fan", "door"):
+            writer.note(
+                row.zone.name, f"The {device} in {{}} is simulated and reported, but drives nothing in the model."
+            )
         for name in model.input_names:
             writer.need(row, name)
         reach = (-use.thermostat_range_k, use.thermostat_range_k) if device == "thermostat" else (0.0, 1.0)
@@ -114,6 +120,7 @@ def add_room(
         blind=index.get("blinds", NONE),
         cooling=index.get("cooling", NONE),
         window=index.get("windows", NONE),
+        fan=index.get("fan", NONE),
         lights=index.get("lights", NONE),
         **fields,
     )

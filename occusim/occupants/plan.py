@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from occusim.errors import InputError, listed
-from occusim.kernel.inputs import READINGS, SITE_READINGS, Input, readings_for
+from occusim.kernel.inputs import GLOSSARY, READINGS, SITE_READINGS, Input, readings_for
 from occusim.kernel.layout import (
     AGENDA_ROWS,
     DAY_MIN,
     HEADER,
     NEVER,
+    NONE,
     TABLES,
     Action,
     Block,
@@ -163,6 +164,7 @@ class PlanWriter:
         self._profiles: dict[bytes, int] = {}
         self._behaviours: dict[tuple[Any, ...], tuple[int, Model]] = {}
         self._most_features = 1
+        self._remembers = False
         self._made: dict[Hashable, Any] = {}
         self.need(None, "temp_outdoor")
         self.output(SITE, "temp_comfort", None, Signal.COMFORT)
@@ -212,7 +214,8 @@ class PlanWriter:
 
     def need(self, row: ZoneRow | None, name: str) -> None:
         """Ask the host for the readings behind the input `name`."""
-        for reading in readings_for(name):
+        self._remembers |= name in ("temp_air_trend", "temp_air_recent")
+        for reading in readings_for(name) if name in GLOSSARY else ():
             code = Input[reading.upper()]
             if row is None or code < SITE_READINGS:
                 self._readings[SITE, reading] = Reading(SITE, reading, self._site + code)
@@ -248,12 +251,14 @@ class PlanWriter:
     def _rule(self, model: Model, rule: Rule, action: str) -> None:
         first_term, first_gate = self.rows.count("term"), self.rows.count("gate")
         for feature in rule.predictor.features:
-            limits = _limits(model.inputs.get(feature.input))
-            code = Input[feature.input.upper()]
-            self.rows.add("term", input=code, transform=feature.code, threshold=feature.threshold, **limits)
+            valid = model.inputs.get(feature.input)
+            if valid and valid.constant is not None:
+                self.rows.add("term", input=NONE, low=valid.constant, high=valid.constant, **feature.term())
+            else:
+                self.rows.add("term", input=Input[feature.input.upper()], **feature.term(), **_limits(valid))
         for gate in rule.gates:
             self.rows.add("gate", input=Input[gate.input.upper()], **_limits(gate))
-        self._most_features = max(self._most_features, len(rule.predictor.features))
+        self._most_features = max(self._most_features, rule.predictor.work_size)
         self.rows.add(
             "rule",
             trigger=Trigger.PRESENCE if rule.kind == "transition" else Trigger[rule.kind.upper()],
@@ -261,7 +266,7 @@ class PlanWriter:
             amount=rule.amount,
             step_min=rule.step_min or 0.0,
             predictor=rule.predictor.code,
-            numbers=self.numbers(rule.predictor.numbers()),
+            numbers=self.once(id(rule.predictor), lambda: self.numbers(rule.predictor.numbers())),
             first_term=first_term,
             terms=len(rule.predictor.features),
             first_gate=first_gate,
@@ -284,7 +289,13 @@ class PlanWriter:
         self.rows.add("alarm", self.rows.count("group"))
         features = self.rows.add("number", self._most_features)
         solar = self.numbers(calendar.daylight.solar[calendar.year_days].ravel()) if self.rows.count("appliance") else 0
-        block = self.rows.finish(site=self._site, solar=solar, features=features, end=len(calendar.dates) * DAY_MIN)
+        block = self.rows.finish(
+            site=self._site,
+            solar=solar,
+            remembers=self._remembers,
+            features=features,
+            end=len(calendar.dates) * DAY_MIN,
+        )
         first = calendar.dates[0]
         # Draws are keyed by the day of the year, so a short run meets the occupants of the annual one.
         header_of(block)["origin"] = (first - first.astype("datetime64[Y]")).astype(int)

@@ -38,6 +38,11 @@ def _model(value: Any, info: ValidationInfo) -> Any:
 def _safe(value: Any) -> Any:
     if isinstance(value, Model) and value.unsafe_because:
         raise ValueError(f"the model {value.name!r} is unsafe in a closed loop: {value.unsafe_because}")
+    if isinstance(value, Model) and value.unsupplied:
+        raise ValueError(
+            f"the model {value.name!r} needs {', '.join(value.unsupplied)}, which no simulation supplies. Train it "
+            'without them, or give each a "constant" under "inputs" in its file'
+        )
     return value
 
 
@@ -114,6 +119,8 @@ class Occupancy(Schema):
     cooling: ModelChoice = None
     thermostat: ModelChoice = None
     heater: ModelChoice = None
+    fan: ModelChoice = None
+    door: ModelChoice = None
     opening_share: float = Field(0.2, gt=0, le=1)
     frost_floor_c: Celsius = 7.0
     thermostat_range_k: float = Field(3.0, ge=0, le=10)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from occusim.kernel.inputs import GLOSSARY
 from occusim.models.model import Model, Rule
-from occusim.models.published import library, published_models
+from occusim.models.published import library, published_models, trained_models
 from occusim.report import plots
 from occusim.report.page import Section, write_page
 
@@ -28,6 +28,7 @@ _HELD = {
     "temp_air": 22,
     "temp_outdoor": 15,
     "temp_daily_mean": 15,
+    "temp_running_mean": 10,
     "humidity": 45,
     "humidity_outdoor": 70,
     "wind_speed": 3,
@@ -71,7 +72,9 @@ def _sections() -> Iterator[Section]:
             for item in library()
             if item.subject == subject
         ]
-        panels = dict(_curves(model) for model in published_models().values() if model.device == subject)
+        panels = dict(
+            _curves(model) for model in (published_models() | trained_models()).values() if model.device == subject
+        )
         svg = plots.curves(panels, 3, every_legend=True) if panels else ""
         yield Section(
             subject.capitalize(),

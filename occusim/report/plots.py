@@ -62,7 +62,7 @@ def paired_bars(panels: Mapping[str, pd.DataFrame]) -> str:
                 axes.bar(positions - 0.4 + width * (index + 0.5), table[name], width, color=colour, label=name)
             every = -(-len(table) // 12)
             axes.set_xticks(positions[::every], table.index[::every], fontsize=8)
-            axes.set(title=title, ylim=(0, max(1.15 * table.to_numpy().max(initial=0), 1)))
+            axes.set(title=title, ylim=(0, 1.2 * table.to_numpy().max(initial=0) or 1))
             axes.yaxis.set(major_locator=MaxNLocator(5), major_formatter=StrMethodFormatter("{x:,.10g}"))
         drawn.axes[0, -1].legend(loc="upper center", ncols=3)
     return drawn.svg
@@ -120,6 +120,21 @@ def curves(
                 axes.set(xlim=(0, 24), xticks=range(0, 25, 6))
             if every_legend or axes is drawn.axes[0, 0]:
                 axes.legend(fontsize=8, handlelength=1)
+    return drawn.svg
+
+
+def surfaces(panels: Mapping[str, tuple[pd.DataFrame, tuple[float, ...]]]) -> str:
+    """A map of each grid's scores, with a star on the given (row, column) labels."""
+    with canvas(-(-len(panels) // 2), 2, 3.0, right=0.96, gap_in=0.8) as drawn:
+        for axes in drawn.axes.flat[len(panels) :]:
+            axes.remove()
+        for axes, (title, (grid, (row, column))) in zip(drawn.axes.flat, panels.items(), strict=False):
+            image = axes.imshow(grid, "Blues", aspect="auto", origin="lower", vmin=np.quantile(grid, 0.2))
+            axes.plot(grid.columns.get_loc(column), grid.index.get_loc(row), "*", color=ORANGE, markersize=15)
+            axes.set_xticks(range(grid.shape[1]), [f"{value:g}" for value in grid.columns], fontsize=6.5)
+            axes.set_yticks(range(grid.shape[0]), [f"{value:g}" for value in grid.index], fontsize=7)
+            axes.set(title=title, xlabel=grid.columns.name, ylabel=grid.index.name)
+            drawn.figure.colorbar(image, ax=axes, ticks=MaxNLocator(4))
     return drawn.svg
 
 

@@ -17,6 +17,8 @@ _ACTIONS = {
     "lights_on": ("Lights on, share", "Lights", plots.ORANGE),
     "cooling_on": ("Air conditioners on, share", "Cooling", plots.RED),
     "heater_on": ("Heaters on, share", "Heater", plots.BLUE),
+    "fan_on": ("Fans on, share", "Fan", plots.GREY),
+    "door_open": ("Doors open, share", "Door", plots.GREY),
     "thermostat_offset_k": ("Thermostat turned up or down, K", "", ""),
 }
 

@@ -40,6 +40,11 @@ def _parquet(data: bytes, path: Path) -> pd.DataFrame:
         frame = pd.read_parquet(io.BytesIO(data))
     except (OSError, ValueError) as error:
         raise InputError(f"{path} is a damaged Parquet file: {error}") from None
+    return frame_cells(frame)
+
+
+def frame_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    """A typed table as text cells. A labelled index becomes columns."""
     frame = frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index()
     return _as_text(frame).set_axis(pd.RangeIndex(1, len(frame) + 1)).rename(columns=str)
 

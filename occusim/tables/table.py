@@ -13,12 +13,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from occusim.errors import InputError, suggestion
-from occusim.tables.cells import read_cells
+from occusim.tables.cells import frame_cells, read_cells
 from occusim.tables.times import parse_clock, parse_times
 from occusim.tables.units import conversion, split_header
 
 _MISSING = ("", "na", "n/a", "nan", "null", "none", "-", "--", "\u2013", "\u2014", "?", "#n/a", "missing")
-_TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "on": "1", "off": "0"}
+_TRUTH = dict.fromkeys(("true", "yes", "on", "open"), "1") | dict.fromkeys(
+    ("false", "no", "off", "closed", "shut"), "0"
+)
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
 _SAMPLE_ROWS = 2000
@@ -73,6 +75,11 @@ class Table:
         if cells.empty:
             raise InputError(f"{path} has a header, but no rows.")
         return cls(Path(path), cells, separator, tuple(missing), decimal)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, missing: Iterable[str | float] = ()) -> "Table":
+        """A table that is already in memory."""
+        return cls(Path("the table"), frame_cells(frame), "", tuple(missing), ".")
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -170,10 +177,14 @@ class Table:
             raise self._refuse(column, self.cells[column][np.isinf(values)], "is too large")
         return np.asarray(np.where(np.isin(values, codes), np.nan, values) * factor + offset)
 
-    def times(self, *names: str, day_first: bool | None = None, timezone: str | None = None) -> pd.DatetimeIndex:
-        """The times in one column, or in a date column and a time column."""
+    def times(
+        self, *names: str, optional: bool = False, day_first: bool | None = None, timezone: str | None = None
+    ) -> pd.DatetimeIndex:
+        """The times in one column, or in a date column and a time column. If `optional`, a missing one is NaT."""
         date, *clock = (self.find(name) for name in names)
-        times = parse_times(self.cells[date], day_first, timezone, partial(self._refuse, date))
+        cells = self._present(date) if optional else self.cells[date]
+        parsed = pd.Series(parse_times(cells, day_first, timezone, partial(self._refuse, date)), cells.index)
+        times = pd.DatetimeIndex(parsed.reindex(self.cells.index), name="time")
         return pd.DatetimeIndex(times + self.clock(clock[0]), name="time") if clock else times
 
     def clock(self, name: str) -> pd.TimedeltaIndex:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 from occusim.errors import InputError, suggestion
@@ -22,6 +23,12 @@ def published_models() -> dict[str, Model]:
 
 
 @cache
+def trained_models() -> dict[str, Model]:
+    """The models that we trained on public data. A script in `scripts/` rebuilds each."""
+    return {path.stem: Model.load(path) for path in sorted(Path(__file__).parent.glob("*.json"))}
+
+
+@cache
 def _presence_models() -> dict[str, PresenceModel]:
     return {model.name: model for model in presence.models()}
 
@@ -33,8 +40,8 @@ def _named(name: str, models: dict[str, Found], what: str) -> Found:
 
 
 def published_model(name: str) -> Model:
-    """The published action model called `name`."""
-    return _named(name, published_models(), "published model")
+    """The published action model called `name`, or one that we trained."""
+    return _named(name, published_models() | trained_models(), "published model")
 
 
 def published_presence(name: str) -> PresenceModel:
@@ -81,7 +88,7 @@ def _built_in() -> list[Listing]:
 def library() -> list[Listing]:
     """Everything that occusim takes from the literature."""
     listings = []
-    for model in published_models().values():
+    for model in (published_models() | trained_models()).values():
         kinds = list(dict.fromkeys(rule.kind for rule in model.rules))
         step_min = next((rule.step_min for rule in model.rules if rule.kind == "transition"), None)
         use = "" if model.unsafe_because else f'{model.device} = "{model.name}"'
