@@ -159,3 +159,11 @@ def test_field_files(data):
     ):
         ours, theirs = read_table(data / name, time=time), pd.read_csv(data / name).select_dtypes("number")
         assert ours[theirs.columns].sum().tolist() == pytest.approx(theirs.sum().tolist())
+
+
+def test_identifiers_may_mix_numbers_and_text_but_measurements_may_not(tmp_path):
+    (tmp_path / "t.csv").write_text("subject_id,heat index\n1,20\n2,21\n3,22\nIT4,23\n")
+    assert read_table(tmp_path / "t.csv")["subject_id"].tolist() == ["1", "2", "3", "IT4"]
+    (tmp_path / "t.csv").write_text("subject_id,heat index\n1,20\n2,21\n3,22\n4,hot\n")
+    with pytest.raises(InputError, match="'hot' is not a number"):
+        read_table(tmp_path / "t.csv")

@@ -1,5 +1,8 @@
 """Training behaviour models. Tables made here are synthetic."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -208,3 +211,20 @@ def test_fahrenheit_and_words_give_the_same_model():
         train_behaviour(saved, "Heater", methods=["logistic"], units={"T_out": "F"}, on_value="an"),
     )
     assert fits[1].predictions["best"].tolist() == pytest.approx(fits[0].predictions["best"].tolist())
+
+
+def test_the_shipped_heater_runs_and_follows_the_weather():
+    def share_on(start, end):
+        scenario = Scenario(homes=[occusim.Home(heater="ashrae-db2-heater", holiday_nights=0)])
+        zones = occusim.run(load(KOREAN, start, end), CHICAGO, scenario=scenario).occupants.zones
+        return zones["heater_on"].mean().item()
+
+    assert share_on((1, 1), (1, 31)) > 2 * share_on((7, 1), (7, 31)) > 0
+
+
+def test_the_shipped_heater_is_what_its_script_builds(data):
+    script = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "build_ashrae_heater.py"))
+    built, shipped = script["build"](data / "comfort"), occusim.published_model("ashrae-db2-heater")
+    weather = {"temp_outdoor": np.linspace(-10, 40, 11)}
+    assert built.provenance == shipped.provenance
+    assert built.rules[0].predictor.predict(weather) == pytest.approx(shipped.rules[0].predictor.predict(weather))

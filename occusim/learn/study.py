@@ -12,7 +12,7 @@ from occusim.errors import InputError, listed, suggestion
 from occusim.kernel.inputs import GLOSSARY
 from occusim.learn import columns
 from occusim.models.direction import DEVICES
-from occusim.tables import Table
+from occusim.tables.table import IDENTIFIER, Table
 
 LEAST_ROWS = 50
 LEAST_CASES = 10
@@ -241,7 +241,11 @@ def read_study(
 
     everything = list(features or ()) == ["all"]
     sources, others, asked = _choose(table, free, () if everything else features or (), known)
-    others = [name for name in free if name not in sources.values()] if everything else others
+    others = (
+        [name for name in free if name not in sources.values() and not IDENTIFIER.search(name)]
+        if everything
+        else others
+    )
     unit_of = {table.find(name): unit for name, unit in units.items()}
     for name, column in sources.items():
         frame[name] = table.numbers(column, unit_of.get(column))

@@ -4,7 +4,6 @@ A model of a device's state often has the cause backwards: heaters are found on 
 In a closed loop it would then heat a hot room and leave a cold one.
 """
 
-
 import numpy as np
 
 from occusim.models.predictors import BasePredictor, Inputs

@@ -23,6 +23,7 @@ _TRUTH = dict.fromkeys(("true", "yes", "on", "open"), "1") | dict.fromkeys(
 )
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
+IDENTIFIER = re.compile(r"(^|[\W_])id$|^index$|^unnamed", re.IGNORECASE)
 _SAMPLE_ROWS = 2000
 
 
@@ -114,12 +115,13 @@ class Table:
         return cells.to_numpy(object, na_value=None)
 
     def is_numeric(self, name: str) -> bool:
-        """Whether most of a column is numbers. Stray text in such a column is then an error, not a label."""
-        cells = self._present(self.find(name)).iloc[:_SAMPLE_ROWS].str.normalize("NFKC")
+        """Whether most of a column is numbers, so that stray text in it is an error. Identifiers may mix the two."""
+        column = self.find(name)
+        rows, share = (None, 1.0) if IDENTIFIER.search(column) else (_SAMPLE_ROWS, 0.501)
+        cells = self._present(column).iloc[:rows].str.normalize("NFKC")
         dates = cells.str.fullmatch(r"\d{1,4}\.\d{1,2}\.\d{1,4}")
-        return not len(cells) or bool(
-            (cells.str.fullmatch("[-+\u2212]?[\\d.,' ]*\\d[\\d.,]*([eE][-+]?\\d+)? ?%?") & ~dates).mean() > 0.5
-        )
+        numbers = cells.str.fullmatch("[-+\u2212]?[\\d.,' ]*\\d[\\d.,]*([eE][-+]?\\d+)? ?%?") & ~dates
+        return not len(cells) or bool(numbers.mean() >= share)
 
     @cached_property
     def _file_marks(self) -> set[str]:
