@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
@@ -70,9 +71,14 @@ def _write_files(result: RunResult, folder: Path) -> None:
     from occusim.report.run import write_run_report
     from occusim.report.tables import write_hourly_csv
 
-    write_run_report(result, folder / "report.html")
-    for name, outcome in (("baseline", result.baseline), ("occupants", result.occupants)):
-        write_hourly_csv(outcome.series, outcome.zones, folder / f"{name}.csv")
+    with ThreadPoolExecutor(1) as thread:  # Arrow writes without the interpreter, while the report is drawn.
+        files = [
+            thread.submit(write_hourly_csv, outcome.series, outcome.zones, folder / f"{name}.csv")
+            for name, outcome in (("baseline", result.baseline), ("occupants", result.occupants))
+        ]
+        write_run_report(result, folder / "report.html")
+        for file in files:
+            file.result()
     summary = {"format": "occusim-run", "version": 1} | result.summary()
     (folder / "run.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 
 from occusim.energyplus.results import Outcome
 
@@ -47,8 +48,9 @@ def write_hourly_csv(series: pd.DataFrame, zones: pd.DataFrame, path: Path) -> N
     table = np.hstack(means) * [
         len(times) / len(hours) if name.endswith("_kwh") and ":" not in name else 1 for name in names
     ]
-    line = "%s" + ",%.6g" * len(names) + "\n"
-    stamps = np.char.replace(hours.to_numpy().astype("datetime64[m]").astype(str), "T", " ").tolist()
+    stamps = np.char.replace(hours.to_numpy().astype("datetime64[m]").astype(str), "T", " ")
+    rows = pyarrow.table([stamps, *np.ascontiguousarray(table.T, np.float32)], names=["time", *names])
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the byte-order mark.
-        csv.writer(file, lineterminator="\n").writerow(["time", *names])
-        file.writelines(line % (stamp, *row) for stamp, row in zip(stamps, table.tolist(), strict=True))
+        csv.writer(file, lineterminator="\n").writerow(rows.column_names)
+        file.flush()
+        pyarrow.csv.write_csv(rows, file.buffer, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none"))
