@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from occusim.errors import InputError as InputError
     from occusim.errors import OccusimError as OccusimError
     from occusim.errors import SimulationError as SimulationError
+    from occusim.exporting import FmuResult as FmuResult
+    from occusim.exporting import attach_fmu as attach_fmu
+    from occusim.exporting import export_fmu as export_fmu
     from occusim.inspection import inspect as inspect
     from occusim.learn.behaviour import BehaviourFit as BehaviourFit
     from occusim.learn.presence import PresenceFit as PresenceFit
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from occusim.models.published import published_models as published_models
     from occusim.models.time_use import load_time_use as load_time_use
     from occusim.occupants.scenario import AsModelled as AsModelled
+    from occusim.occupants.scenario import Fmu as Fmu
     from occusim.occupants.scenario import Home as Home
     from occusim.occupants.scenario import Office as Office
     from occusim.occupants.scenario import Scenario as Scenario
@@ -43,10 +47,11 @@ _MODULES = {
     "energyplus.results": "RunResult",
     "energyplus.templates": "KoreanHouse bundled_weather template_path write_template",
     "errors": "InputError OccusimError SimulationError",
+    "exporting": "FmuResult attach_fmu export_fmu",
     "inspection": "inspect",
     "models.model": "Model",
     "models.published": "library published_model published_models",
-    "occupants.scenario": "AsModelled Home Office Scenario",
+    "occupants.scenario": "AsModelled Fmu Home Office Scenario",
     "simulation": "run",
     "models.presence": "PresenceModel",
     "models.time_use": "load_time_use",

@@ -65,3 +65,16 @@ def new_folder(folder: Path) -> Iterator[Path]:
             scratch.rename(folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def new_file(path: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    """Give a scratch path that becomes `path` if the block ends without an error."""
+    if path.suffix.lower() not in suffixes or path.exists() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}. Name a new {' or '.join(suffixes)} file in a folder that exists.")
+    scratch = path.with_name(f".{path.name}.partial-{uuid.uuid4().hex[:8]}")
+    try:
+        yield scratch
+        scratch.rename(path)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 """Households as a table, with no building model."""
 
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from occusim.energyplus.weather import Weather
 from occusim.errors import InputError, suggestion
+from occusim.files import new_file
 from occusim.occupants.calendar import DEFAULT_LATITUDE, Calendar, Daylight
 from occusim.occupants.plan import Plan, check_seed
 from occusim.occupants.population import HOME, QUANTITIES, household_plan
@@ -107,8 +107,6 @@ class Households:
         from pyarrow import csv, parquet
 
         path, plan = Path(path), self._plan()
-        if path.suffix.lower() not in (".parquet", ".csv") or path.exists() or not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}. Name a new .parquet or .csv file in a folder that exists.")
         times = plan.calendar.step_starts()
         schema = pa.schema(
             [
@@ -117,7 +115,6 @@ class Households:
                 *((name, pa.float32()) for name in self.quantities),
             ]
         )
-        scratch = path.with_name(f".{path.name}.partial-{uuid.uuid4().hex[:8]}")
         size = max(_BATCH_BYTES // (4 * (3 + len(self.quantities)) * len(times)), 1)
         packing = {
             "compression": "zstd",
@@ -125,17 +122,14 @@ class Households:
             "write_statistics": ["household"],
             "column_encoding": dict.fromkeys(("household", "time"), "DELTA_BINARY_PACKED"),
         }
-        try:
-            with (
-                csv.CSVWriter(scratch, schema)
-                if path.suffix.lower() == ".csv"
-                else parquet.ParquetWriter(scratch, schema, **packing) as writer
-            ):
-                for numbers, values in self._batches(plan, size):
-                    keys = [np.repeat(np.array(numbers, np.int32), len(times)), np.tile(times, len(numbers))]
-                    writer.write_table(pa.table([*keys, *values.reshape(len(values), -1)], schema=schema))
-                    progress(numbers.stop / self.count)
-            scratch.rename(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+        with (
+            new_file(path, (".parquet", ".csv")) as scratch,
+            csv.CSVWriter(scratch, schema)
+            if path.suffix.lower() == ".csv"
+            else parquet.ParquetWriter(scratch, schema, **packing) as writer,
+        ):
+            for numbers, values in self._batches(plan, size):
+                keys = [np.repeat(np.array(numbers, np.int32), len(times)), np.tile(times, len(numbers))]
+                writer.write_table(pa.table([*keys, *values.reshape(len(values), -1)], schema=schema))
+                progress(numbers.stop / self.count)
         return path

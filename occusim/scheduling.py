@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,29 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occusim.energyplus import schedule_objects
-from occusim.energyplus.document import ModelFile, key, number, objects
+from occusim.energyplus.document import key, objects
 from occusim.energyplus.edits import Editor, without_occupants
 from occusim.energyplus.engine import Engine
 from occusim.energyplus.foreign import ModelSource, like_source, model_file
 from occusim.energyplus.preparation import copy_files, gather_files, make_annual
 from occusim.energyplus.probe import probe_design_days
-from occusim.energyplus.setting import Setting, provenance, read_setting
-from occusim.energyplus.templates import bundled_weather
+from occusim.energyplus.setting import Setting, provenance, read_setting, stand_in_weather
 from occusim.energyplus.weather import Weather
 from occusim.errors import InputError
 from occusim.files import new_folder
 from occusim.occupants.binding import build_plan
-from occusim.occupants.calendar import DEFAULT_LATITUDE, YEAR_DAYS, Daylight
+from occusim.occupants.calendar import YEAR_DAYS
 from occusim.occupants.plan import Plan, check_seed
 from occusim.occupants.scenario import Scenario, load_scenario
 from occusim.report.schedules import ScheduleResult
-
-
-def _stand_in_weather(model: ModelFile) -> Weather:
-    """For the calendar only: a typical year with no holidays or daylight saving of its own."""
-    sites = objects(model.parse(), "Site:Location")
-    latitude = number(sites[0], "latitude", DEFAULT_LATITUDE) if sites else DEFAULT_LATITUDE
-    return replace(Weather.read(bundled_weather()), daylight=Daylight.at_latitude(latitude))
 
 
 def _generate(plan: Plan, seed: int) -> NDArray[np.float32]:
@@ -79,6 +70,8 @@ def _messages(setting: Setting, original: Any, scenario: Scenario, plan: Plan, h
     messages = []
     if devices := [name for name in scenario.reactive_devices() if name != "lights"]:
         messages.append(f"Left as modelled: {', '.join(devices)} (they react to the rooms, which takes `occusim run`).")
+    if scenario.fmus:
+        messages.append("The scenario's FMUs are left out: they take `occusim run`.")
     if not has_weather:
         messages.append(
             "With no weather file, the calendar has only the model's own holidays and daylight saving, and no "
@@ -130,7 +123,7 @@ def add_schedules(
     with Engine(energyplus) as engine:
         given = model_file(idf)
         model = without_occupants(given)
-        epw = Weather.read(weather) if weather else _stand_in_weather(model)
+        epw = Weather.read(weather) if weather else stand_in_weather(model)
         document = model.parse()
         if inline:
             schedule_objects.check_inline(document)
@@ -144,7 +137,7 @@ def add_schedules(
 
         setting, plan, values = generate(annual, epw)
         schedule_objects.check_one_value_per_date(plan.calendar)
-        all_year = epw if len(epw.month_days) >= 365 else _stand_in_weather(model)
+        all_year = epw if len(epw.month_days) >= 365 else stand_in_weather(model)
         on_the_clock = schedule_objects.reads_the_clock(document, inline)
         year = _whole_year(plan, values, on_the_clock, lambda: generate(True, all_year)[1:])
         editor = Editor(document, setting.survey)

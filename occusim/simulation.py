@@ -24,6 +24,7 @@ from occusim.energyplus.weather import Weather
 from occusim.energyplus.wiring import wire
 from occusim.errors import InputError, SimulationError
 from occusim.files import new_folder
+from occusim.fmi.hosting import controller_for
 from occusim.occupants.binding import build_plan
 from occusim.occupants.plan import Plan, check_seed
 from occusim.occupants.scenario import Scenario, load_scenario
@@ -129,7 +130,14 @@ def run(
         with Engine(energyplus, workers=2) as engine:
             model, epw = model_file(idf), Weather.read(weather)
             claimed = [actuator for controller in controllers for actuator in controller.actuators.values()]
+            claimed += [actuator for fmu in chosen.fmus for actuator in fmu.outputs.values()]
             setting = read_setting(engine, model, epw, chosen, annual=annual, claimed=claimed)
+            own_controllers, coupled = len(controllers), []
+            for fmu in chosen.fmus:
+                unpacked = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="occusim-")))
+                controller, message = controller_for(fmu, setting.calendar, unpacked)
+                controllers.append(controller)
+                coupled.append(message)
             _check_controllers(controllers, setting)
             zones = setting.survey.zones
             plan = build_plan(chosen, zones, setting.calendar)
@@ -146,7 +154,7 @@ def run(
         )
         severe = severe_messages(lived_in.folder)
         occupants = results.outcome(traces[1], plan, zones, comfort, severe, kept and kept / "occupants", baseline)
-        messages = [*setting.prepared.messages, *plan.messages]
+        messages = [*setting.prepared.messages, *plan.messages, *coupled]
         messages += results.silent_faults(traces[1], plan, zones, occupants.zones)
         known = {headline(text) for text in baseline.severe}
         messages += [f"Only with occupants: {text}" for text in occupants.severe if headline(text) not in known][:10]
@@ -156,7 +164,9 @@ def run(
             pd.Index([zone.name for zone in zones], name="zone"),
             ["use", "multiplier", "openable_m2"],
         )
-        result = RunResult(baseline, occupants, table, chosen, messages, record, traces[1].controllers, kept)
+        result = RunResult(
+            baseline, occupants, table, chosen, messages, record, traces[1].controllers[:own_controllers], kept
+        )
         if kept:
             _write_files(result, folder)
     return result

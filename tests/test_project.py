@@ -13,7 +13,20 @@ import occusim
 from occusim.kernel.inputs import GLOSSARY, Input
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["errors", "files", "tables", "kernel", "models", "occupants", "energyplus", "learn", "report", "api", "cli"]
+LAYERS = [
+    "errors",
+    "files",
+    "tables",
+    "kernel",
+    "models",
+    "occupants",
+    "energyplus",
+    "learn",
+    "fmi",
+    "report",
+    "api",
+    "cli",
+]
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)

@@ -14,6 +14,8 @@ Out = Annotated[Path, typer.Option(help="A new folder for the results.", show_de
 Seed = Annotated[int, typer.Option(help="Picks the occupants. The same seed gives the same result.")]
 ScenarioName = Annotated[str, typer.Option(help="as-modelled, home, office, or a TOML file.")]
 Install = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of your own EnergyPlus.")]
+Epw = Annotated[Path | None, typer.Option(help="An EPW file, for its daylight and calendar.")]
+Annual = Annotated[bool, typer.Option("--annual", help="Run a whole year, whatever the run periods.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 

@@ -7,9 +7,7 @@ import typer
 
 import occusim
 from occusim.cli import console
-from occusim.cli.console import AsJson, Idf, Install, Out, ScenarioName, Seed
-
-Epw = Annotated[Path | None, typer.Option(help="An EPW file, for its daylight and calendar.")]
+from occusim.cli.console import AsJson, Epw, Idf, Install, Out, ScenarioName, Seed
 
 
 def schedules(

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from occusim.cli import generate, models, simulate, train
+from occusim.cli import fmu, generate, models, simulate, train
 from occusim.errors import OccusimError
 
 app = typer.Typer(
@@ -30,6 +30,10 @@ training = typer.Typer(help="Fit a model to your own data.", no_args_is_help=Tru
 training.command()(train.behaviour)
 training.command()(train.presence)
 app.add_typer(training, name="train")
+fmus = typer.Typer(help="Export occupants as FMUs.", no_args_is_help=True, rich_markup_mode=None)
+fmus.command()(fmu.export)
+fmus.command()(fmu.attach)
+app.add_typer(fmus, name="fmu")
 
 
 class _Stopped(BaseException):

@@ -9,7 +9,7 @@ import typer
 
 import occusim
 from occusim.cli import console
-from occusim.cli.console import AsJson, Idf, Install, Out, ScenarioName, Seed
+from occusim.cli.console import Annual, AsJson, Idf, Install, Out, ScenarioName, Seed
 
 
 def _run(as_json: bool, *inputs: Path, **options: Any) -> None:
@@ -30,7 +30,7 @@ def run(
     out: Out,
     scenario: ScenarioName = "as-modelled",
     seed: Seed = 0,
-    annual: Annotated[bool, typer.Option("--annual", help="Run a whole year, whatever the run periods.")] = False,
+    annual: Annual = False,
     open_loop: Annotated[bool, typer.Option("--open-loop", help="Leave out what reacts to the rooms.")] = False,
     energyplus: Install = None,
     as_json: AsJson = False,

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from occusim.energyplus import ems
 from occusim.energyplus.document import SCHEDULE_TYPES, Document, add, by_name, key, objects
 from occusim.energyplus.edits import PREFIX, Editor
 from occusim.errors import InputError
@@ -18,8 +19,6 @@ Year = NDArray[np.float32]  # A value for each step of a leap year.
 DesignDays = Mapping[tuple[int, str], Mapping[str, NDArray[np.float64]]]  # By (day of the year, day type) and schedule.
 
 DECIMALS = 6
-_SIZING_TYPES = ("SizingPeriod:DesignDay", "SizingPeriod:WeatherFileDays", "SizingPeriod:WeatherFileConditionType")
-_DESIGN_DAY_TYPES = ("SUMMERDESIGNDAY", "WINTERDESIGNDAY")
 _FIRST_STANDARD_TIME_VERSION = (22, 1)
 
 
@@ -44,25 +43,6 @@ def check_one_value_per_date(calendar: Calendar) -> None:
         )
 
 
-def _sizing_day_types(document: Document) -> list[str]:
-    return [key(period, "day_type", "day_of_week_for_start_day") for period in objects(document, *_SIZING_TYPES)]
-
-
-def _in_run_period(document: Document) -> str:
-    """An EMS condition. Day types are best, since they still hold after the user adds or removes periods."""
-    types = _sizing_day_types(document)
-    special = {key(day, "special_day_type") for day in objects(document, "RunPeriodControl:SpecialDays")}
-    if set(types) <= set(_DESIGN_DAY_TYPES) and not special & set(_DESIGN_DAY_TYPES):
-        sensor = {
-            "output_variable_or_output_meter_index_key_name": "Environment",
-            "output_variable_or_output_meter_name": "Site Day Type Index",
-        }
-        add(document, "EnergyManagementSystem:Sensor", f"{PREFIX}_day_type", **sensor)
-        return f"({PREFIX}_day_type <> 9) && ({PREFIX}_day_type <> 10)"
-    last = len(types) + len(objects(document, "RunPeriod"))
-    return f"(CurrentEnvironment > {len(types)}) && (CurrentEnvironment <= {last})"
-
-
 def add_schedule_file(
     document: Document, editor: Editor, values: Mapping[str, Year], headings: Sequence[str], steps_per_hour: int
 ) -> tuple[str, bytes]:
@@ -81,9 +61,9 @@ def add_schedule_file(
     file_name = f"{PREFIX}-schedules-{hashlib.sha1(contents, usedforsecurity=False).hexdigest()[:8]}.csv"
 
     standard_time = {} if reads_the_clock(document, False) else {"adjust_schedule_for_daylight_savings": "No"}
-    targets, copying, releasing = by_name(document, *SCHEDULE_TYPES), [], []
+    targets, sensors = by_name(document, *SCHEDULE_TYPES), {}
     for column, name in enumerate(values, start=1):
-        source, sensor, actuator = f"{PREFIX} column {column}", f"{PREFIX}_column_{column}", f"{PREFIX}_target_{column}"
+        source = f"{PREFIX} column {column}"
         add(
             document,
             "Schedule:File",
@@ -98,37 +78,18 @@ def add_schedule_file(
             minutes_per_item=60 // steps_per_hour,
             **standard_time,
         )
-        reading = {
-            "output_variable_or_output_meter_index_key_name": source,
-            "output_variable_or_output_meter_name": "Schedule Value",
-        }
-        add(document, "EnergyManagementSystem:Sensor", sensor, **reading)
-        add(
-            document,
-            "EnergyManagementSystem:Actuator",
-            actuator,
-            actuated_component_unique_name=name,
-            actuated_component_type=targets[name.upper()].obj_type,
-            actuated_component_control_type="Schedule Value",
-        )
-        copying.append(f"SET {actuator} = {sensor}")
-        releasing.append(f"SET {actuator} = Null")
-    lines = [f"IF (WarmupFlag == 0) && {_in_run_period(document)}", *copying, "ELSE", *releasing, "ENDIF"]
-    add(document, "EnergyManagementSystem:Program", f"{PREFIX}_copy", lines=[{"program_line": line} for line in lines])
-    add(
-        document,
-        "EnergyManagementSystem:ProgramCallingManager",
-        f"{PREFIX}_manager",
-        energyplus_model_calling_point="BeginZoneTimestepBeforeInitHeatBalance",
-        programs=[{"program_name": f"{PREFIX}_copy"}],
-    )
+        actuator = targets[name.upper()].obj_type, "Schedule Value", name
+        sensors[actuator] = ems.add_sensor(document, f"{PREFIX}_column_{column}", "Schedule Value", source)
+    ems.drive_in_run_period(document, sensors)
     return file_name, contents
 
 
 def check_inline(document: Document) -> None:
     """Without EMS, only its day type can tell a sizing day from the same date in a run period."""
-    for period in objects(document, *_SIZING_TYPES):
-        if period.obj_type != _SIZING_TYPES[0] or not key(period, "day_type").endswith(("DESIGNDAY", "DAY1", "DAY2")):
+    for period in objects(document, *ems.SIZING_TYPES):
+        if period.obj_type != ems.SIZING_TYPES[0] or not key(period, "day_type").endswith(
+            ("DESIGNDAY", "DAY1", "DAY2")
+        ):
             raise InputError(
                 f"{period.obj_type} {period.name!r} would be sized on the stochastic values if they were inline. "
                 "Leave out --inline, or use design days of the type SummerDesignDay or WinterDesignDay."

@@ -3,17 +3,18 @@
 import hashlib
 import platform
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from occusim.energyplus.document import Document, ModelFile
+from occusim.energyplus.document import Document, ModelFile, number, objects
 from occusim.energyplus.engine import Engine
 from occusim.energyplus.preparation import Prepared, check_version, expand_templates, has_templates, prepare
 from occusim.energyplus.probe import probe
 from occusim.energyplus.survey import Actuator, Survey
+from occusim.energyplus.templates import bundled_weather
 from occusim.energyplus.weather import Weather
-from occusim.occupants.calendar import Calendar
+from occusim.occupants.calendar import DEFAULT_LATITUDE, Calendar, Daylight
 from occusim.occupants.plan import load_kernel
 from occusim.occupants.scenario import Scenario
 from occusim.occupants.uses import check_zone_names
@@ -27,6 +28,13 @@ class Setting:
     document: Document
     survey: Survey
     calendar: Calendar
+
+
+def stand_in_weather(model: ModelFile) -> Weather:
+    """For the calendar only: a typical year with no holidays or daylight saving of its own."""
+    sites = objects(model.parse(), "Site:Location")
+    latitude = number(sites[0], "latitude", DEFAULT_LATITUDE) if sites else DEFAULT_LATITUDE
+    return replace(Weather.read(bundled_weather()), daylight=Daylight.at_latitude(latitude))
 
 
 def read_setting(

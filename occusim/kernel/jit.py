@@ -15,7 +15,7 @@ from occusim.kernel.layout import HEADER, TABLES
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
 
 
 def kernel(function: Function) -> Function:
@@ -30,7 +30,7 @@ def inlined(function: Function) -> Function:
 
 def _keyed(function: Function) -> Function:
     # numba notices edits to an entry point's own file only, so name its cache after all of them.
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{DIGEST}"
     return function
 
 

@@ -3,16 +3,25 @@
 import tomllib
 from datetime import time
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from occusim.errors import InputError, suggestion
 from occusim.files import read_text
-from occusim.models.model import Model
+from occusim.models.model import Device, Model
 from occusim.models.presence import Chains, PresenceModel, Routine
 from occusim.models.published import DUTCH_HABITS, published_model, published_presence
 from occusim.models.schema import Schema, validated
+
+
+def _load_model(source: str | Path, folder: Path = Path()) -> Model:
+    is_file = isinstance(source, Path) or source.lower().endswith(".json")
+    return Model.load(folder / source) if is_file else published_model(str(source))
+
+
+def _folder(info: ValidationInfo) -> Path:
+    return (info.context or {}).get("folder", Path())
 
 
 def _model(value: Any, info: ValidationInfo) -> Any:
@@ -22,10 +31,7 @@ def _model(value: Any, info: ValidationInfo) -> Any:
     if value in ("tied", "daylight") and info.field_name == "lights":
         return value
     try:
-        if isinstance(value, Path) or (isinstance(value, str) and value.lower().endswith(".json")):
-            value = Model.load((info.context or {}).get("folder", Path()) / value)
-        elif isinstance(value, str):
-            value = published_model(value)
+        value = _load_model(value, _folder(info)) if isinstance(value, str | Path) else value
     except InputError as error:
         raise ValueError(str(error)) from None
     if not isinstance(value, Model):
@@ -50,7 +56,7 @@ def _presence(value: Any, info: ValidationInfo) -> Any:
     """Turn a name, a model file or a folder of time-use matrices into its model."""
     if not isinstance(value, str | Path) or value in ("as-modelled", "household"):
         return value
-    path = (info.context or {}).get("folder", Path()) / value
+    path = _folder(info) / value
     try:
         if path.suffix.lower() == ".json":
             return PresenceModel.load(path)
@@ -187,6 +193,15 @@ class Office(Occupancy):
         return self
 
 
+class Fmu(Schema):
+    """Someone else's FMU. By variable name, `inputs` and `outputs` are a `Controller`'s sensors and actuators."""
+
+    path: Annotated[Path, AfterValidator(lambda path, info: _folder(info) / path)]
+    inputs: dict[str, tuple[str, str]] = Field(default_factory=dict)
+    outputs: dict[str, tuple[str, str, str]] = Field(min_length=1)
+    parameters: dict[str, float] = Field(default_factory=dict)
+
+
 class Scenario(Schema):
     """The typed form of a scenario file."""
 
@@ -195,6 +210,7 @@ class Scenario(Schema):
     as_modelled: AsModelled = Field(default_factory=AsModelled)
     homes: tuple[Home, ...] = ()
     offices: tuple[Office, ...] = ()
+    fmus: tuple[Fmu, ...] = ()
 
     @model_validator(mode="after")
     def _one_catch_all(self) -> Self:
@@ -219,7 +235,19 @@ class Scenario(Schema):
             tuple(without(use, lights) for use in uses)
             for uses, lights in ((self.homes, "daylight"), (self.offices, "tied"))
         )
-        return self.model_copy(update={"homes": homes, "offices": offices})
+        return self.model_copy(update={"homes": homes, "offices": offices, "fmus": ()})
+
+    def with_only(self, source: Model | str | Path) -> "Scenario":
+        """The same people, who do nothing but operate this model's device."""
+        model = source if isinstance(source, Model) else _load_model(source)
+        if not (self.homes or self.offices):
+            raise InputError("A model needs people: choose the scenario home or office, or a file with one of them.")
+        idle = dict.fromkeys((*get_args(Device), "equipment", "hot_water", "setpoints")) | {model.device: model}
+        uses = {
+            label: [{name: idle.get(name, value) for name, value in use} for use in getattr(self, label)]
+            for label in ("homes", "offices")
+        }
+        return validated(Scenario, dict(self) | uses, f"The model {model.name!r}")
 
 
 BUILT_IN: dict[str, dict[str, Any]] = {"as-modelled": {}, "home": {"homes": [{}]}, "office": {"offices": [{}]}}

@@ -23,10 +23,14 @@ class Section:
     svg: str = ""
 
 
-def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section]) -> None:
+def render_page(title: str, subtitle: str, sections: Sequence[Section]) -> str:
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     template = Environment(autoescape=True, trim_blocks=True).from_string(source)
-    path.write_text(template.render(title=title, subtitle=subtitle, sections=sections), encoding="utf-8")
+    return template.render(title=title, subtitle=subtitle, sections=sections)
+
+
+def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section]) -> None:
+    path.write_text(render_page(title, subtitle, sections), encoding="utf-8")
 
 
 def model_sections(scenario: Scenario) -> Iterator[Section]:

@@ -1,0 +1,1 @@
+"""Exporting occupants as FMUs, attaching one to a model, and hosting others."""
