@@ -154,3 +154,11 @@ def test_an_fmu_in_kelvin_is_converted(tmp_path):
     assert result.occupants.heating_kwh == 0 and "Converted between °C and K: temp_air, heating_setpoint." in " ".join(
         result.messages
     )
+
+
+@pytest.mark.parametrize("fmi", [2, 3])
+def test_a_temperature_difference_is_not_converted(tmp_path, fmi):
+    offset = {"thermostat_offset_k": ("Zone Temperature Control", "Heating Setpoint", "House")}
+    scenario = occusim.Scenario(fmus=[occusim.Fmu(path=guest(tmp_path, fmi), outputs=offset)])
+    setpoints = occusim.run(load(KOREAN), CHICAGO, scenario=scenario).occupants.zones["heating_setpoint", "House"]
+    assert setpoints.between(-3.001, 3.001).all()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from occusim.energyplus.jobs import Controller
 from occusim.errors import InputError, SimulationError, optional_module, suggestion
@@ -80,7 +81,13 @@ class _Stepper:
         return values
 
 
-def _port(fmu: Fmu, description: Any, name: str, causality: str) -> _Port:
+def _differences(folder: Path) -> set[str]:
+    """The variables that are marked as relative quantities, a mark that FMPy drops."""
+    variables = ElementTree.parse(folder / "modelDescription.xml").findall("ModelVariables/*")
+    return {v.attrib["name"] for v in variables if any(e.get("relativeQuantity") in ("true", "1") for e in v.iter())}
+
+
+def _port(fmu: Fmu, description: Any, name: str, causality: str, differences: set[str]) -> _Port:
     variables = {variable.name: variable for variable in description.modelVariables if variable.causality == causality}
     if name not in variables:
         raise InputError(f"The FMU {fmu.path} has no {causality} {name!r}. {suggestion(name, variables)}")
@@ -88,10 +95,9 @@ def _port(fmu: Fmu, description: Any, name: str, causality: str) -> _Port:
     if variable.type in ("String", "Binary", "Clock") or variable.dimensions:
         raise InputError(f"The {causality} {name!r} of {fmu.path} is not a single number, so it cannot be coupled.")
     enumeration = "Integer" if description.fmiVersion == "2.0" else "Int64"
-    unit, relative = (
-        getattr(variable, fact) or getattr(variable.declaredType, fact, None) for fact in ("unit", "relativeQuantity")
-    )
-    in_kelvin = unit == "K" and relative not in (True, "true", "1") and causality != "parameter"
+    unit = variable.unit or getattr(variable.declaredType, "unit", None)
+    relative = name in differences or getattr(variable.declaredType, "relativeQuantity", False)
+    in_kelvin = unit == "K" and not relative and causality != "parameter"
     kind = enumeration if variable.type == "Enumeration" else variable.type
     return _Port(variable.valueReference, kind, _ZERO_C_IN_K * in_kelvin)
 
@@ -112,8 +118,9 @@ def controller_for(fmu: Fmu, calendar: Calendar, folder: Path) -> tuple[Controll
     library = f"{description.coSimulation.modelIdentifier}{fmpy.sharedLibraryExtension}"
     if not (folder / "binaries" / platform / library).is_file():
         raise InputError(f"{fmu.path} has no library for this platform. Export it for {platform}.")
+    differences = _differences(folder)
     ports = {
-        name: _port(fmu, description, name, causality)
+        name: _port(fmu, description, name, causality, differences)
         for causality, names in (("parameter", fmu.parameters), ("input", fmu.inputs), ("output", fmu.outputs))
         for name in names
     }
