@@ -23,9 +23,12 @@ from support import (
     save,
     severe_count,
     sizes,
+    variable,
 )
 
 import occusim
+from occusim.models.model import Rule
+from occusim.models.published.rules import logistic
 
 _REPORTED = """
 SELECT {} FROM ReportData JOIN ReportDataDictionary USING (ReportDataDictionaryIndex)
@@ -80,6 +83,21 @@ def test_presence_is_not_late_names_stay_text_and_the_calendar_is_guarded(tmp_pa
     add_period(document, "Second", (5, 1), (5, 2))
     with pytest.raises(occusim.InputError, match="first run period only"):
         occusim.attach_fmu(document, out=tmp_path / "two")
+
+
+def test_the_attached_fmu_gets_the_sun_on_the_ground(tmp_path):
+    rule = Rule(kind="state", action="on", step_min=60, predictor=logistic(-3, solar_outdoor=0.01))
+    scenario, document = home(blinds=occusim.Model(name="sun", device="blinds", rules=[rule])), load(KOREAN)
+    parts = ("Diffuse Solar Radiation Rate per Area", "Direct Solar Radiation Rate per Area", "Solar Altitude Angle")
+    for part in parts:
+        report_variable(document, f"Site {part}")
+    report_variable(document, "occusim_input_6")
+    made = occusim.attach_fmu(document, weather=CHICAGO, scenario=scenario, out=tmp_path / "made")
+    assert [v.name for v in made.variables if v.reference == 6] == ["solar_outdoor"]
+    plain = plain_energyplus(made.idf, tmp_path / "plain")
+    diffuse, direct, altitude = (variable(plain, f"Site {part}", "Environment") for part in parts)
+    expected = diffuse + direct * np.sin(np.radians(altitude)).clip(0)
+    assert direct.max() > 100 and variable(plain, "occusim_input_6", "EMS") == pytest.approx(expected)
 
 
 SCENARIO = """
