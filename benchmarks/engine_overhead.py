@@ -21,15 +21,13 @@ import numpy as np
 import occusim
 from occusim.energyplus import library
 from occusim.energyplus.callbacks import load_callbacks
+from occusim.energyplus.coupling import Coupling
 from occusim.energyplus.document import ModelFile
 from occusim.energyplus.engine import Engine
 from occusim.energyplus.session import Session
-from occusim.energyplus.setting import read_setting
 from occusim.energyplus.weather import Weather
 from occusim.kernel.jit import pointer_cast
-from occusim.occupants.binding import build_plan
 from occusim.occupants.scenario import load_scenario
-from occusim.simulation import make_jobs
 
 MODELS = library.bundled_package() / "data" / "model"
 HOUSE, OFFICE = occusim.template_path("korean-house"), MODELS / "RefBldgMediumOfficeNew2004_Chicago.idf"
@@ -46,9 +44,8 @@ CALLBACKS = load_callbacks(API)
 def stage(idf, scenario_name, folder):
     weather, scenario = Weather.read(occusim.bundled_weather()), load_scenario(scenario_name)
     with Engine() as engine:
-        setting = read_setting(engine, ModelFile.read(idf), weather, scenario)
-    plan = build_plan(scenario, setting.survey.zones, setting.calendar)
-    return make_jobs(setting, plan, weather, 0, folder)[:2]
+        coupling = Coupling(engine, ModelFile.read(idf), weather, scenario)
+    return coupling.baseline_job(folder / "baseline"), coupling.occupants_job(folder / "occupants", 0)
 
 
 def run_job(job):

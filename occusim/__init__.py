@@ -36,6 +36,12 @@ if TYPE_CHECKING:
     from occusim.report.schedules import ScheduleResult as ScheduleResult
     from occusim.scheduling import add_schedules as add_schedules
     from occusim.simulation import run as run
+    from occusim.study.design import Range as Range
+    from occusim.study.design import Study as Study
+    from occusim.study.results import StudyResult as StudyResult
+    from occusim.studying import load_study as load_study
+    from occusim.studying import replay_run as replay_run
+    from occusim.studying import run_study as run_study
     from occusim.tables import read_table as read_table
     from occusim.tables.align import align as align
     from occusim.training import train_behaviour as train_behaviour
@@ -64,6 +70,9 @@ _MODULES = {
     "learn.behaviour": "BehaviourFit",
     "models.importing": "import_model",
     "learn.presence": "PresenceFit",
+    "study.design": "Range Study",
+    "study.results": "StudyResult",
+    "studying": "load_study replay_run run_study",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted([*_MODULE_OF, "comfort"])

@@ -78,3 +78,14 @@ def new_file(path: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
         scratch.rename(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replaced_file(path: Path) -> Iterator[Path]:
+    """Give a scratch path that replaces one of our own files, in one step, if the block ends without an error."""
+    scratch = path.with_name(f".{path.name}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

@@ -2,10 +2,9 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,58 +13,19 @@ import numpy as np
 import pandas as pd
 
 from occusim.energyplus import results
-from occusim.energyplus.engine import Engine, headline, severe_messages
+from occusim.energyplus.coupling import Coupling
+from occusim.energyplus.engine import Engine
 from occusim.energyplus.foreign import ModelSource, model_file
-from occusim.energyplus.jobs import Controller, Job
+from occusim.energyplus.jobs import Controller
 from occusim.energyplus.results import RunResult
-from occusim.energyplus.setting import Setting, provenance, read_setting
-from occusim.energyplus.survey import ems_actuators
+from occusim.energyplus.setting import provenance
 from occusim.energyplus.weather import Weather
-from occusim.energyplus.wiring import wire
-from occusim.errors import InputError, SimulationError
 from occusim.files import new_folder
-from occusim.fmi.hosting import controller_for
-from occusim.occupants.binding import build_plan
-from occusim.occupants.plan import Plan, check_seed
+from occusim.fmi.hosting import hosted_fmus
+from occusim.occupants.plan import check_seed
 from occusim.occupants.scenario import Scenario, load_scenario
 
 Progress = Callable[[float], None]
-
-
-def _check_controllers(controllers: Sequence[Controller], setting: Setting) -> None:
-    taken = set(ems_actuators(setting.document))
-    for controller in controllers:
-        for name, actuator in controller.actuators.items():
-            if tuple(part.upper() for part in actuator) in taken:
-                raise InputError(
-                    f"The model's own EMS drives {actuator} and would override the controller's {name!r}. "
-                    "Remove one of them."
-                )
-
-
-def make_jobs(
-    setting: Setting, plan: Plan, weather: Weather, seed: int, folder: Path
-) -> tuple[Job, Job, dict[str, float]]:
-    """Stage the baseline and the occupants' run in `folder`. Also gives each zone's openable area."""
-    prepared = setting.prepared
-    wiring = wire(plan, setting.document, setting.survey)
-    baseline = Job(
-        prepared.stage(folder / "baseline", weather),
-        prepared.model.run_name,
-        len(plan.calendar.dates) + 1,
-        results.METERS,
-        results.variables_to_record(setting.survey.zones, plan),
-    )
-    occupants = replace(
-        baseline,
-        folder=prepared.stage(folder / "occupants", weather, prepared.model.with_document(setting.document)),
-        block=plan.block,
-        seed=seed,
-        sensors=wiring.sensors,
-        actuations=wiring.actuations,
-        recorded_outputs=results.outputs_to_record(plan),
-    )
-    return baseline, occupants, wiring.openable_m2
 
 
 def _write_files(result: RunResult, folder: Path) -> None:
@@ -129,43 +89,25 @@ def run(
         kept = None if out is None else Path(out).resolve()
         with Engine(energyplus, workers=2) as engine:
             model, epw = model_file(idf), Weather.read(weather)
-            claimed = [actuator for controller in controllers for actuator in controller.actuators.values()]
-            claimed += [actuator for fmu in chosen.fmus for actuator in fmu.outputs.values()]
-            setting = read_setting(engine, model, epw, chosen, annual=annual, claimed=claimed)
-            own_controllers, coupled = len(controllers), []
-            for fmu in chosen.fmus:
-                unpacked = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="occusim-")))
-                controller, message = controller_for(fmu, setting.calendar, unpacked)
-                controllers.append(controller)
-                coupled.append(message)
-            _check_controllers(controllers, setting)
-            zones = setting.survey.zones
-            plan = build_plan(chosen, zones, setting.calendar)
-            plain, lived_in, openable_m2 = make_jobs(setting, plan, epw, seed, folder)
-            jobs = plain, replace(lived_in, controllers=tuple(controllers))
-            traces = engine.run(jobs, progress, meanwhile=lambda: kept and import_module("occusim.report.run"))
+            coupling = Coupling(engine, model, epw, chosen, annual=annual, controllers=controllers)
+            plan, zones = coupling.plan, coupling.zones
+            hosted, fmu_messages = hosted_fmus(chosen.fmus, plan.calendar, stack)
+            plain = coupling.baseline_job(folder / "baseline")
+            lived_in = coupling.occupants_job(folder / "occupants", seed, [*controllers, *hosted])
+            traces = engine.run((plain, lived_in), progress, lambda: kept and import_module("occusim.report.run"))
             record = provenance(model, epw, chosen, seed, engine)
 
-        if any(len(trace.days) != len(plan.calendar.dates) for trace in traces):
-            raise SimulationError("EnergyPlus ended before the last day of the run period. Does an EMS stop it?")
         comfort = results.comfort_temperatures(traces[1], plan)
-        baseline = results.outcome(
-            traces[0], plan, zones, comfort, severe_messages(plain.folder), kept and kept / "baseline"
-        )
-        severe = severe_messages(lived_in.folder)
-        occupants = results.outcome(traces[1], plan, zones, comfort, severe, kept and kept / "occupants", baseline)
-        messages = [*setting.prepared.messages, *plan.messages, *coupled]
-        messages += results.silent_faults(traces[1], plan, zones, occupants.zones)
-        known = {headline(text) for text in baseline.severe}
-        messages += [f"Only with occupants: {text}" for text in occupants.severe if headline(text) not in known][:10]
-        messages += [f"In the baseline too: {text}" for text in sorted(known)][:10]
+        baseline = coupling.outcome(plain, traces[0], comfort, folder=kept and kept / "baseline")
+        occupants = coupling.outcome(lived_in, traces[1], comfort, baseline.in_use_h, kept and kept / "occupants")
+        messages = [*coupling.messages, *fmu_messages, *coupling.faults(traces[1], occupants, baseline.severe)]
         table = pd.DataFrame(
-            [(plan.uses.get(z.name, ""), z.multiplier, openable_m2.get(z.name, np.nan)) for z in zones],
+            [(plan.uses.get(z.name, ""), z.multiplier, coupling.wiring.openable_m2.get(z.name, np.nan)) for z in zones],
             pd.Index([zone.name for zone in zones], name="zone"),
             ["use", "multiplier", "openable_m2"],
         )
         result = RunResult(
-            baseline, occupants, table, chosen, messages, record, traces[1].controllers[:own_controllers], kept
+            baseline, occupants, table, chosen, messages, record, traces[1].controllers[: len(controllers)], kept
         )
         if kept:
             _write_files(result, folder)

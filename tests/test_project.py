@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     "errors",
     "files",
+    "recent",
     "tables",
     "kernel",
     "models",
@@ -23,6 +24,8 @@ LAYERS = [
     "energyplus",
     "learn",
     "fmi",
+    "study",
+    "surrogate",
     "report",
     "api",
     "cli",

@@ -16,6 +16,9 @@ ScenarioName = Annotated[str, typer.Option(help="as-modelled, home, office, or a
 Install = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of your own EnergyPlus.")]
 Epw = Annotated[Path | None, typer.Option(help="An EPW file, for its daylight and calendar.")]
 Annual = Annotated[bool, typer.Option("--annual", help="Run a whole year, whatever the run periods.")]
+OpenLoop = Annotated[bool, typer.Option("--open-loop", help="Leave out what reacts to the rooms.")]
+Workers = Annotated[int | None, typer.Option(help="Local processes; by default one for each core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 
@@ -54,6 +57,22 @@ def progress_bar(doing: str = "Simulating") -> Iterator[Callable[[float], None]]
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+    shown = sys.stderr.isatty()
+    with Progress(console=Console(stderr=True), transient=True, disable=not shown, speed_estimate_period=600) as bar:
         task = bar.add_task("Starting (the very first run also compiles)", total=None)
         yield lambda share: bar.update(task, completed=share, total=1, description=doing)
+
+
+class Stopped(BaseException):
+    """Unwinds the stack like KeyboardInterrupt, which typer would swallow without a word."""
+
+    consequence = "No output was written."
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except Stopped as stopped:
+        stopped.consequence = "The finished runs are kept: run the same command to resume."
+        raise

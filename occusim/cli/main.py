@@ -6,7 +6,8 @@ import sys
 
 import typer
 
-from occusim.cli import fmu, generate, models, simulate, train
+from occusim.cli import fmu, generate, models, simulate, study, train
+from occusim.cli.console import Stopped
 from occusim.errors import OccusimError
 
 app = typer.Typer(
@@ -19,6 +20,8 @@ app = typer.Typer(
 for command in (
     simulate.demo,
     simulate.run,
+    study.study,
+    study.replay,
     generate.schedules,
     generate.households,
     simulate.inspect,
@@ -36,13 +39,9 @@ fmus.command()(fmu.attach)
 app.add_typer(fmus, name="fmu")
 
 
-class _Stopped(BaseException):
-    """Unwinds the stack like KeyboardInterrupt, which typer would swallow without a word."""
-
-
 def _stop(number: int, _frame: object) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # A second Ctrl-C must not interrupt the clean-up.
-    raise _Stopped(number)
+    raise Stopped(number)
 
 
 def main() -> None:
@@ -52,8 +51,8 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="occusim")
-    except _Stopped as stopped:
-        print("Interrupted. No output was written.", file=sys.stderr)
+    except Stopped as stopped:
+        print(f"Interrupted. {stopped.consequence}", file=sys.stderr)
         sys.exit(128 + stopped.args[0])
     except OccusimError as error:
         print(f"Error: {error}", file=sys.stderr)

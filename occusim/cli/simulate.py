@@ -9,12 +9,16 @@ import typer
 
 import occusim
 from occusim.cli import console
-from occusim.cli.console import Annual, AsJson, Idf, Install, Out, ScenarioName, Seed
+from occusim.cli.console import Annual, AsJson, Idf, Install, OpenLoop, Out, ScenarioName, Seed
 
 
 def _run(as_json: bool, *inputs: Path, **options: Any) -> None:
     with console.progress_bar() as progress:
         result = occusim.run(*inputs, progress=progress, **options)
+    show_run(result, as_json)
+
+
+def show_run(result: "occusim.RunResult", as_json: bool) -> None:
     console.print_messages(result.messages)
     if as_json:
         return console.print_json(result.summary())
@@ -31,7 +35,7 @@ def run(
     scenario: ScenarioName = "as-modelled",
     seed: Seed = 0,
     annual: Annual = False,
-    open_loop: Annotated[bool, typer.Option("--open-loop", help="Leave out what reacts to the rooms.")] = False,
+    open_loop: OpenLoop = False,
     energyplus: Install = None,
     as_json: AsJson = False,
 ) -> None:

@@ -5,59 +5,68 @@ import json
 import os
 import pickle
 import queue
-import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar
 
 import cloudpickle
 
+from occusim.energyplus.error_file import failure
 from occusim.energyplus.library import engine_folder
 from occusim.errors import InputError, SimulationError
 
 if TYPE_CHECKING:
     from occusim.energyplus.jobs import Job, Trace
+    from occusim.energyplus.worker import Host
 
+Made = TypeVar("Made")
 # Unlike multiprocessing, this does not import the caller's script again, so it needs no main guard.
 _BOOT = (
     "import gc, json, sys; gc.set_threshold(1_000_000); sys.path[:] = json.loads(sys.argv[1]); "
-    "from occusim.energyplus.worker import main; main(sys.argv[2])"
+    "from occusim.energyplus.worker import main; main(*sys.argv[2:])"
 )
-_MESSAGE = re.compile(r"^\s*\*\*\s*(Severe|Fatal)\s*\*\*(.*(?:\n\s*\*\*\s+~~~\s+\*\*.*)*)", re.MULTILINE)
+_HUGE_PAGES = "glibc.malloc.hugetlb=1"  # On Linux, this spares each run 30,000 page faults.
+_WAIT_S = 0.2
 
 
-def severe_messages(folder: Path) -> list[str]:
-    """The Severe and Fatal messages of a run. Continuation lines follow a headline after " | "."""
-    log = folder / "eplusout.err"
-    text = log.read_text(encoding="utf-8", errors="replace") if log.is_file() else ""
-    bodies = ((level, re.sub(r"\*\*\s+~~~\s+\*\*", "|", body)) for level, body in _MESSAGE.findall(text))
-    return [f"{level}: {' '.join(body.split())}" for level, body in bodies]
+class WorkerDied(SimulationError):
+    """The engine's process crashed or was killed."""
 
 
-def headline(message: str) -> str:
-    """A message without its details, such as times and flows, which differ from run to run."""
-    return message.partition(" | ")[0]
+class WorkerHung(SimulationError):
+    """The engine's process stopped making progress."""
 
 
-def _failure(what: str, job: "Job | None") -> SimulationError:
-    messages = list(dict.fromkeys(severe_messages(job.folder))) if job else []
-    if len(messages) > 8:
-        messages[6:-1] = [f"... and {len(messages) - 7} more"]
-    quoted = "".join(f"\n  {message[:600]}" for message in messages)
-    return SimulationError(f"{what}{':' + quoted if quoted else '. Its error file has no Severe message.'}")
+class Simulator(Protocol):
+    """An `Engine` or, inside one of its workers, a `Host`."""
+
+    folder: Path
+
+    @property
+    def version(self) -> tuple[int, ...]: ...
+
+    def run(self, jobs: "Sequence[Job]", *, meanwhile: Callable[[], object] | None = None) -> "list[Trace]": ...
+
+    def once(self, kind: str, identity: Hashable, make: Callable[[], Made]) -> Made: ...
 
 
 class _Worker:
     def __init__(self, folder: Path, inbox: "queue.SimpleQueue[tuple[_Worker, str, bytes]]") -> None:
         path = json.dumps([str(Path(entry).resolve()) for entry in sys.path])
+        # The worker makes this folder, so that it never exists without someone to remove it.
+        self._scratch = Path(tempfile.gettempdir()) / f"occusim-{uuid.uuid4().hex[:12]}"
+        self.run_folder: Path | None = None
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, path, str(folder)],
+            [sys.executable, "-P", "-c", _BOOT, path, str(folder), self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            env={"GLIBC_TUNABLES": _HUGE_PAGES, **os.environ, "OPENBLAS_NUM_THREADS": "1"},
             # Ctrl-C goes to the caller alone, which then ends the workers.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -73,7 +82,8 @@ class _Worker:
                 inbox.put((self, kind, payload))
         inbox.put((self, "died", pickle.dumps(None)))
 
-    def send(self, job: "Job") -> None:
+    def send(self, job: object) -> None:
+        self.run_folder = None
         try:
             request = cloudpickle.dumps(job)
         except (pickle.PicklingError, TypeError) as error:
@@ -90,6 +100,7 @@ class _Worker:
         assert self.process.stdin
         with contextlib.suppress(OSError):
             self.process.stdin.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 class Engine:
@@ -105,13 +116,27 @@ class Engine:
         return self
 
     def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         for worker in self._workers:
             worker.stop()
+
+    def once(self, kind: str, identity: Hashable, make: Callable[[], Made]) -> Made:
+        """An engine serves one job of the caller's, so it has nothing to keep."""
+        return make()
+
+    def call(self, task: "Callable[[Host], Made]", stall_s: float) -> Made:
+        """Carry out a task in the first worker's process, unless that is silent for `stall_s`."""
+        self._workers[0].send(task)
+        while (message := self._receive(stall_s))[1] != "done":
+            pass
+        return message[2]
 
     @property
     def version(self) -> tuple[int, ...]:
         while not self._version:
-            self._receive({})
+            self._receive()
         return self._version
 
     def run(
@@ -133,7 +158,7 @@ class Engine:
             if meanwhile:
                 meanwhile()
                 meanwhile = None
-            worker, kind, value = self._receive({worker: jobs[index] for worker, index in running.items()})
+            worker, kind, value = self._receive()
             if kind == "progress":
                 percent[running[worker]] = value
                 on_progress(sum(percent) / len(jobs) / 100)
@@ -141,21 +166,24 @@ class Engine:
                 traces[running.pop(worker)] = value
         return [traces[index] for index in range(len(jobs))]
 
-    def _receive(self, running: "dict[_Worker, Job]") -> tuple[_Worker, str, Any]:
+    def _receive(self, stall_s: float = float("inf")) -> tuple[_Worker, str, Any]:
+        waited_s = 0.0  # Counted rather than read off the clock, which runs on while a laptop sleeps.
         while True:
             with contextlib.suppress(queue.Empty):  # Windows delivers Ctrl-C only between waits.
-                worker, kind, payload = self._inbox.get(timeout=0.2)
+                worker, kind, payload = self._inbox.get(timeout=_WAIT_S)
                 break
-        value, job = pickle.loads(payload), running.get(worker)
-        label = f" ({job.folder.name} run)" if job else ""
+            if (waited_s := waited_s + _WAIT_S) > stall_s:
+                what = f"EnergyPlus{{}} made no progress for {stall_s / 60:g} minutes"
+                raise failure(what, self._workers[0].run_folder, WorkerHung)
+        value = pickle.loads(payload)
         if kind == "version":
             self._version = value
+        elif kind == "started":
+            worker.run_folder = value
         elif kind == "error":
             raise value
-        elif kind == "failed":
-            raise _failure(f"EnergyPlus stopped{label}", job)
         elif kind == "died":
             status = worker.process.wait()
             cause = "was killed, perhaps for lack of memory" if status == -9 else f"crashed with status {status}"
-            raise _failure(f"The EnergyPlus process{label} {cause}", job)
+            raise failure(f"The EnergyPlus process{{}} {cause}", worker.run_folder, WorkerDied)
         return worker, kind, value

@@ -16,6 +16,7 @@ from occusim.errors import InputError, SimulationError
 
 MAX_DAYS = 11_000
 _OURS = re.compile(r"in\.|eplus|file\d+_", re.IGNORECASE)
+_REPORT_TYPES = ("Output:Table:", "Output:Meter", "Output:SQLite", "Output:JSON", "OutputControl:Files")
 _FILE_FIELDS = {
     "Schedule:File": "file_name",
     "Schedule:File:Shading": "file_name",
@@ -163,3 +164,14 @@ def prepare(model: ModelFile, document: Document, *, annual: bool = False) -> Pr
         make_annual(document)
     files = gather_files(document, model.path.parent)
     return Prepared(model.with_document(document), files, _most_days(document), messages)
+
+
+def drop_reports(document: Document) -> None:
+    """Leave out the model's own output, which costs time and most of the disk, and changes no result."""
+    kinds = [kind for kind in document.collections if kind.startswith(_REPORT_TYPES)]
+    if not objects(document, "ExternalInterface"):  # It reads output variables.
+        kinds.append("Output:Variable")
+    for item in objects(document, *kinds):
+        document.removeidfobject(item)
+    switches = document.schema.get_inner_schema("OutputControl:Files")["properties"]
+    add(document, "OutputControl:Files", **dict.fromkeys(switches, "No"))

@@ -12,7 +12,7 @@ import idfkit
 import numpy as np
 
 from occusim.energyplus.document import SCHEDULE_TYPES, Document, add, by_name, clone, key, number, objects
-from occusim.energyplus.engine import Engine
+from occusim.energyplus.engine import Simulator
 from occusim.energyplus.jobs import Job, Trace
 from occusim.energyplus.preparation import Prepared
 from occusim.energyplus.weather import Weather
@@ -42,7 +42,7 @@ _MILD_DAY = {
 
 
 def _run_probe(
-    engine: Engine,
+    engine: Simulator,
     prepared: Prepared,
     document: Document,
     weather: Weather,
@@ -71,10 +71,15 @@ def _run_probe(
     if design_days:
         add(model, "Site:Location", "Anywhere")
     variables = tuple(("Schedule Value", str(item.name)) for item in wanted.values())
-    with tempfile.TemporaryDirectory(prefix="occusim-", ignore_cleanup_errors=True) as scratch:
-        folder = prepared.stage(Path(scratch) / "calendar", weather, prepared.model.with_text(idfkit.write_idf(model)))
-        job = Job(folder, "in.idf", len(keys) or prepared.most_days, variables=variables, design_days=design_days)
-        (trace,) = engine.run([job], meanwhile=meanwhile)
+    probed = prepared.model.with_text(idfkit.write_idf(model))
+
+    def simulate() -> Trace:
+        with tempfile.TemporaryDirectory(prefix="occusim-", ignore_cleanup_errors=True) as scratch:
+            folder = prepared.stage(Path(scratch) / "calendar", weather, probed)
+            job = Job(folder, "in.idf", len(keys) or prepared.most_days, variables=variables, design_days=design_days)
+            return engine.run([job], meanwhile=meanwhile)[0]
+
+    trace = engine.once("probe", (probed.text, weather.sha256, tuple(prepared.files.items())), simulate)
     if missing := [key for _, key in set(variables) - trace.variables.keys()]:
         raise SimulationError(f"EnergyPlus gives no values for the schedules {missing}.")
     return trace, {
@@ -101,7 +106,7 @@ def calendar_of(trace: Trace, weather: Weather, schedules: dict[str, np.ndarray]
 
 
 def probe(
-    engine: Engine,
+    engine: Simulator,
     prepared: Prepared,
     document: Document,
     weather: Weather,
@@ -122,7 +127,7 @@ def design_day_keys(document: Document) -> list[tuple[int, int, str]]:
 
 
 def probe_design_days(
-    engine: Engine, prepared: Prepared, document: Document, weather: Weather, schedules: Iterable[str]
+    engine: Simulator, prepared: Prepared, document: Document, weather: Weather, schedules: Iterable[str]
 ) -> dict[tuple[int, str], dict[str, np.ndarray]]:
     """The schedules' values on each design day, by (day of a leap year, day type)."""
     keys = design_day_keys(document)

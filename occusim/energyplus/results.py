@@ -34,7 +34,7 @@ _FUELS = (
 )
 _DEMAND = "Heating:EnergyTransfer"
 METERS = (_DEMAND, *(f"{use}:{fuel}" for use in END_USES for fuel in _FUELS.split()))
-_OUTDOOR = ("Site Outdoor Air Drybulb Temperature", "Environment")
+OUTDOOR = ("Site Outdoor Air Drybulb Temperature", "Environment")
 _ZONE_VARIABLES = {
     "Zone People Occupant Count": "people",
     "Zone Operative Temperature": "temp_operative",
@@ -118,7 +118,7 @@ def variables_to_record(zones: list[Zone], plan: Plan) -> tuple[tuple[str, str],
     aired = {output.zone for output in plan.outputs if output.name == "window_open"}
     occupied = [zone.name for zone in zones if zone.people or "people" in dict(zone.withheld)]
     return (
-        _OUTDOOR,
+        OUTDOOR,
         *((variable, name) for variable in _ZONE_VARIABLES for name in occupied),
         *((variable, name) for variable in _AIR_CHANGES for name in occupied if name in aired),
     )
@@ -138,7 +138,7 @@ def _series(trace: Trace, index: pd.DatetimeIndex) -> pd.DataFrame:
         for name in names:
             columns[f"{name}_kwh"] = columns.get(f"{name}_kwh", zero) + joules / _JOULES_PER_KWH
     columns.setdefault("heating_demand_kwh", zero)
-    return pd.DataFrame(columns | {"temp_outdoor": trace.variables[_OUTDOOR]}, index)
+    return pd.DataFrame(columns | {"temp_outdoor": trace.variables[OUTDOOR]}, index)
 
 
 def _zone_table(trace: Trace, plan: Plan, index: pd.DatetimeIndex) -> pd.DataFrame:
@@ -178,14 +178,14 @@ def outcome(
     temp_comfort: Floats,
     severe: list[str],
     folder: Path | None,
-    baseline: Outcome | None = None,
+    in_use_h: float | None = None,
 ) -> Outcome:
     index = pd.DatetimeIndex(plan.calendar.step_starts(), name="time")
     series, table = _series(trace, index), _zone_table(trace, plan, index)
     totals = {str(name).removesuffix("_kwh"): float(total) for name, total in series.sum().items()}
     copies = {zone.name: zone.multiplier for zone in zones}
     person_hours, counted, cold, warm, most = _discomfort(table, plan, copies, temp_comfort)
-    in_use_h = baseline.in_use_h if baseline else counted / (most or 1)
+    in_use_h = counted / (most or 1) if in_use_h is None else in_use_h
     return Outcome(
         heating_kwh=totals["heating"],
         heating_demand_kwh=totals["heating_demand"],

@@ -58,6 +58,7 @@ class Session:
             seconds = time.perf_counter() - started, time.process_time() - cpu_started
         finally:
             api.stateDelete(state)
+            self._alive.clear()  # The callbacks refer to this session, and would keep its log in memory.
         if self._error is not None:
             raise self._error
         if status != 0 or self._link["step"] == 0:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from occusim.energyplus.document import Document, ModelFile, number, objects
-from occusim.energyplus.engine import Engine
+from occusim.energyplus.engine import Simulator
 from occusim.energyplus.preparation import Prepared, check_version, expand_templates, has_templates, prepare
 from occusim.energyplus.probe import probe
 from occusim.energyplus.survey import Actuator, Survey
@@ -38,7 +38,7 @@ def stand_in_weather(model: ModelFile) -> Weather:
 
 
 def read_setting(
-    engine: Engine,
+    engine: Simulator,
     model: ModelFile,
     weather: Weather,
     scenario: Scenario,
@@ -67,7 +67,7 @@ def read_setting(
 
 
 def provenance(
-    model: ModelFile, weather: Weather | None, scenario: Scenario, seed: int, engine: Engine
+    model: ModelFile, weather: Weather | None, scenario: Scenario, seed: int, engine: Simulator
 ) -> dict[str, Any]:
     """What it takes to repeat a result."""
     scenario_hash = hashlib.sha256(scenario.model_dump_json().encode()).hexdigest()
@@ -78,9 +78,10 @@ def provenance(
             **({"weather": {"name": weather.path.name, "sha256": weather.sha256}} if weather else {}),
             "scenario": {"name": scenario.name, "sha256": scenario_hash},
         },
-        "versions": {
-            "energyplus": ".".join(map(str, engine.version)),
-            "python": platform.python_version(),
-            **{package: version(package) for package in ("occusim", "numba", "idfkit")},
-        },
+        "versions": versions(engine),
     }
+
+
+def versions(engine: Simulator) -> dict[str, str]:
+    packages = {package: version(package) for package in ("occusim", "numba", "idfkit")}
+    return {"energyplus": ".".join(map(str, engine.version)), "python": platform.python_version(), **packages}

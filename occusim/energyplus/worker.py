@@ -1,27 +1,78 @@
 """The main program of an engine worker. Messages to and from its parent are pickles on its pipes."""
 
 import contextlib
+import gc
 import os
 import pickle
 import queue
+import shutil
 import sys
 import threading
 import traceback
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import cloudpickle
 
 from occusim.energyplus import library
+from occusim.energyplus.error_file import failure
 from occusim.errors import InputError, OccusimError, SimulationError
+from occusim.recent import Recent
+
+if TYPE_CHECKING:
+    from occusim.energyplus.jobs import Job, Trace
+
+Made = TypeVar("Made")
+_KEPT_OF_EACH_KIND = 4
 
 
-def _listen(pipe: BinaryIO, inbox: "queue.SimpleQueue[bytes]") -> None:
-    """Queue the jobs. The pipe closes when the parent ends, however it ends, and then so do we."""
+class Host:
+    """The engine as a task in its own process meets it. `scratch` is removed when the worker ends."""
+
+    def __init__(self, folder: Path, scratch: Path, send: Callable[[str, Any], None]) -> None:
+        self.folder, self.scratch, self._send = folder, scratch, send
+        self._library = library.load(folder)
+        self.version = library.version_of(self._library)
+        send("version", self.version)
+        from occusim.energyplus.callbacks import load_callbacks
+
+        self._callbacks = load_callbacks(self._library)
+        self._kept: dict[str, Recent] = defaultdict(lambda: Recent(_KEPT_OF_EACH_KIND))
+
+    def run(self, jobs: "Sequence[Job]", *, meanwhile: Callable[[], object] | None = None) -> "list[Trace]":
+        """Run the jobs in turn. Nothing else can happen meanwhile."""
+        return [self._run(job) for job in jobs]
+
+    def _run(self, job: "Job") -> "Trace":
+        from occusim.energyplus.session import EngineFailed, Session
+
+        self._send("started", job.folder)
+        with contextlib.chdir(job.folder):
+            session = Session(self._library, self._callbacks, job)
+            try:
+                return session.run(os.fsencode(self.folder), lambda percent: self._send("progress", percent))
+            except EngineFailed:
+                raise failure("EnergyPlus stopped{}", job.folder) from None
+
+    def once(self, kind: str, identity: Hashable, make: Callable[[], Made]) -> Made:
+        """Keep the last few things of each kind, for the tasks that follow."""
+        return self._kept[kind].get(identity, make)
+
+
+def _leave(scratch: Path) -> None:
+    for _ in range(3):  # The engine may still be writing there.
+        shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+def _listen(pipe: BinaryIO, inbox: "queue.SimpleQueue[bytes]", scratch: Path) -> None:
+    """Queue the requests. The pipe closes when the parent ends, however it ends, and then so do we."""
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             inbox.put(pickle.load(pipe))
-    os._exit(0)
+    _leave(scratch)
 
 
 def _portable(error: BaseException) -> BaseException:
@@ -36,7 +87,7 @@ def _portable(error: BaseException) -> BaseException:
     return error
 
 
-def main(engine_folder: str) -> None:
+def main(engine_folder: str, scratch: str) -> None:
     # Keep the pipes to ourselves, so that nothing that a controller or the engine prints gets in.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -48,29 +99,20 @@ def main(engine_folder: str) -> None:
             pickle.dump((kind, cloudpickle.dumps(value)), replies)
             replies.flush()
         except OSError:
-            os._exit(0)
+            _leave(Path(scratch))
 
     try:
-        engine = library.load(Path(engine_folder))
-    except InputError as error:
+        host = Host(Path(engine_folder), Path(scratch), send)
+        host.scratch.mkdir(0o700)
+    except (InputError, OSError) as error:
         return send("error", error)
-    send("version", library.version_of(engine))
-
-    from occusim.energyplus.callbacks import load_callbacks
-    from occusim.energyplus.session import EngineFailed, Session
-
     # On Windows, loading a library blocks while another thread reads standard input, so listen only now.
-    callbacks = load_callbacks(engine)
-    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, inbox, host.scratch), daemon=True).start()
     while True:
-        request = inbox.get()
+        message = inbox.get()
         try:
-            job = pickle.loads(request)
-            with contextlib.chdir(job.folder):
-                session = Session(engine, callbacks, job)
-                trace = session.run(os.fsencode(engine_folder), lambda percent: send("progress", percent))
-            send("done", trace)
-        except EngineFailed:
-            send("failed", None)
+            request = pickle.loads(message)
+            send("done", request(host) if callable(request) else host.run([request])[0])
         except BaseException as error:
             send("error", _portable(error))
+        gc.collect(0)  # Collections are otherwise rare here, and a parsed model is full of cycles.

@@ -1,6 +1,9 @@
 """Run someone else's FMU as a controller, through FMPy."""
 
 import hashlib
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -102,7 +105,7 @@ def _port(fmu: Fmu, description: Any, name: str, causality: str, differences: se
     return _Port(variable.valueReference, kind, _ZERO_C_IN_K * in_kelvin)
 
 
-def controller_for(fmu: Fmu, calendar: Calendar, folder: Path) -> tuple[Controller, str]:
+def _controller_for(fmu: Fmu, calendar: Calendar, folder: Path) -> tuple[Controller, str]:
     """Check the FMU and unpack it into `folder`, without loading its code. Also gives a message for the report."""
     fmpy = optional_module("fmpy", "fmu")
     digest = hashlib.sha256(read_bytes(fmu.path, "FMU", MAX_FMU_BYTES)).hexdigest()
@@ -134,3 +137,10 @@ def controller_for(fmu: Fmu, calendar: Calendar, folder: Path) -> tuple[Controll
     message += "".join(f" {label}: {', '.join(names)}." for label, names in notes.items() if names)
     stepper = _Stepper(fmu, folder, ports, 60 * calendar.step_min, calendar.steps)
     return Controller(stepper, fmu.inputs, fmu.outputs), message
+
+
+def hosted_fmus(fmus: Sequence[Fmu], calendar: Calendar, stack: ExitStack) -> tuple[list[Controller], list[str]]:
+    """A controller and a message for each FMU, which stays unpacked while `stack` is open."""
+    folders = (Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="occusim-"))) for _ in fmus)
+    hosted = [_controller_for(fmu, calendar, folder) for fmu, folder in zip(fmus, folders, strict=True)]
+    return [controller for controller, _ in hosted], [message for _, message in hosted]

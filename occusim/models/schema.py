@@ -1,6 +1,7 @@
 """The base of everything that users store in a file, and its error messages."""
 
 import json
+import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
@@ -68,6 +69,14 @@ def validated(schema: type[Stored], data: Any, source: str, **context: Any) -> S
         return schema.model_validate(data, context=context)
     except ValidationError as error:
         raise _input_error(error, source) from None
+
+
+def read_toml(path: Path, what: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, what, limit=5_000_000))
+    except (ValueError, RecursionError) as error:
+        hint = "Write decimals with a point, and put Windows paths in single quotes."
+        raise InputError(f"{path} is not valid TOML: {error}. {hint}") from None
 
 
 class Provenance(Schema):

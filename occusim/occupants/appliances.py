@@ -12,10 +12,12 @@ from occusim.occupants.calendar import Calendar, Daylight, Floats
 from occusim.occupants.devices import add_room
 from occusim.occupants.households import Dwelling, add_household
 from occusim.occupants.plan import PlanWriter, name_key
+from occusim.recent import Recent
 
 BULBS_PER_ROOM = 8
 _SAMPLE_HOUSEHOLDS, _SAMPLE_DAYS = 512, 28
 _LEAST_ACTIVE_SHARE = 0.25  # Keeps the few who are up at night from running everything.
+_SAMPLES = Recent(32)
 _ANYONE, _EACH_PERSON = (0, 1, 1, 1, 1, 1), (0, 0.2, 0.4, 0.6, 0.8, 1)
 
 
@@ -130,7 +132,23 @@ class Fittings:
 
 
 def _sample(dwelling: Dwelling, calendar: Calendar, hourly: Mapping[str, Floats], active: Floats) -> Floats:
-    """Over many households with no habits: the hourly share with someone awake, then each slot's level."""
+    """Over many households with no habits: the hourly share with someone awake, then each slot's level.
+
+    The last few are kept, since every design of a study asks for the same ones.
+    """
+    hourly = {name: (values / (values.mean() or 1)).round(9) for name, values in hourly.items()}
+    arrays = (*hourly.values(), active, calendar.daylight.solar * ("lighting" in hourly))
+    identity = (
+        dwelling.home.model_dump_json(),
+        dwelling.sizes,
+        dwelling.rooms,
+        tuple(hourly),
+        b"".join(array.tobytes() for array in arrays),
+    )
+    return _SAMPLES.get(identity, lambda: _simulate_sample(dwelling, calendar, hourly, active))
+
+
+def _simulate_sample(dwelling: Dwelling, calendar: Calendar, hourly: Mapping[str, Floats], active: Floats) -> Floats:
     writer = PlanWriter(calendar)
     row, active_channel = writer.zone(Zone("sample"), "home"), writer.channel()
     channels = {slot: writer.channel() for name in hourly for slot in slots(dwelling, name)}

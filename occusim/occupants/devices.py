@@ -1,7 +1,7 @@
 """Rooms, the devices in them, and the outputs through which those act on a zone."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,10 @@ class Fitting:
     model: Model
     behaviour: int
     channel: int
+
+    @cached_property
+    def has_types(self) -> bool:
+        return "habit" in self.model.input_names
 
 
 def _closing(device: str, use: Occupancy) -> Closing:
@@ -111,6 +115,7 @@ def add_room(
         name = name_key(row.zone.name, device)
         index[device] = writer.rows.add("device", name=name, behaviour=fitting.behaviour, channel=fitting.channel)
         writer.devices.append((row.zone.name, fitting.model.name))
+        writer.typed_devices.append(device * fitting.has_types)
     row.rooms += counted
     return writer.rows.add(
         "room",

@@ -87,6 +87,8 @@ class Plan:
     outputs: tuple[Output, ...]
     # (zone, model name) of each row of the block's device table.
     devices: tuple[tuple[str, str], ...]
+    # The kind of each of those devices if its model tells types of user apart, and otherwise "".
+    typed_devices: tuple[str, ...]
     uses: dict[str, str]
     messages: tuple[str, ...]
 
@@ -158,6 +160,7 @@ class PlanWriter:
         self._notes: dict[str, list[str]] = {}
         self.uses: dict[str, str] = {}
         self.devices: list[tuple[str, str]] = []
+        self.typed_devices: list[str] = []
         self._site = self.rows.add("number", SITE_READINGS)
         self._readings: dict[tuple[str, str], Reading] = {}
         self.outputs: list[Output] = []
@@ -301,7 +304,8 @@ class PlanWriter:
         header_of(block)["origin"] = (first - first.astype("datetime64[Y]")).astype(int)
         notes = [message.replace("{}", listed(list(dict.fromkeys(zones)))) for message, zones in self._notes.items()]
         readings, messages = tuple(self._readings.values()), (*self.messages, *notes)
-        return Plan(block, calendar, readings, tuple(self.outputs), tuple(self.devices), self.uses, messages)
+        devices = tuple(self.devices), tuple(self.typed_devices)
+        return Plan(block, calendar, readings, tuple(self.outputs), *devices, self.uses, messages)
 
 
 def load_kernel() -> None:

@@ -1,6 +1,5 @@
 """A scenario: who lives or works in which zones, and which models drive which devices."""
 
-import tomllib
 from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -8,11 +7,10 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from occusim.errors import InputError, suggestion
-from occusim.files import read_text
 from occusim.models.model import Device, Model
 from occusim.models.presence import Chains, PresenceModel, Routine
 from occusim.models.published import DUTCH_HABITS, published_model, published_presence
-from occusim.models.schema import Schema, validated
+from occusim.models.schema import Schema, read_toml, validated
 
 
 def _load_model(source: str | Path, folder: Path = Path()) -> Model:
@@ -262,11 +260,7 @@ def load_scenario(source: Scenario | str | Path) -> Scenario:
     path = Path(source)
     if not path.suffix and not path.is_file():
         raise InputError(f"{source} is no built-in scenario and no file. {suggestion(str(source), BUILT_IN)}")
-    try:
-        data = tomllib.loads(read_text(path, "scenario", limit=5_000_000))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = "Write decimals with a point, and put Windows paths in single quotes."
-        raise InputError(f"{path} is not valid TOML: {error}. {hint}") from None
+    data = read_toml(path, "scenario")
     if not data:
         raise InputError(f"The scenario {path} is empty. Give it [[homes]], [[offices]] or [as_modelled].")
     return validated(Scenario, {"name": path.stem, **data}, str(path), folder=path.parent)

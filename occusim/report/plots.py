@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 GREY, BLUE, ORANGE, GREEN, PURPLE, RED = "#9aa5b1", "#1f6fb2", "#e08a1e", "#3a9b6b", "#8860b0", "#c8463d"
+COLOURS = GREY, BLUE, ORANGE, GREEN, PURPLE, RED
+_MOST_DOTS = 400
+_THOUSANDS = StrMethodFormatter("{x:,.10g}")
 _WIDTH_IN = 10.0
 _STYLE: Any = {
     "font.size": 9,
@@ -58,12 +61,12 @@ def paired_bars(panels: Mapping[str, pd.DataFrame]) -> str:
     with canvas(1, len(panels), 2.7) as drawn:
         for axes, (title, table) in zip(drawn.axes[0], panels.items(), strict=True):
             positions, width = np.arange(len(table)), 0.8 / table.shape[1]
-            for index, (name, colour) in enumerate(zip(table, (GREY, BLUE, ORANGE), strict=False)):
+            for index, (name, colour) in enumerate(zip(table, COLOURS, strict=False)):
                 axes.bar(positions - 0.4 + width * (index + 0.5), table[name], width, color=colour, label=name)
             every = -(-len(table) // 12)
             axes.set_xticks(positions[::every], table.index[::every], fontsize=8)
             axes.set(title=title, ylim=(0, 1.2 * table.to_numpy().max(initial=0) or 1))
-            axes.yaxis.set(major_locator=MaxNLocator(5), major_formatter=StrMethodFormatter("{x:,.10g}"))
+            axes.yaxis.set(major_locator=MaxNLocator(5), major_formatter=_THOUSANDS)
         drawn.axes[0, -1].legend(loc="upper center", ncols=3)
     return drawn.svg
 
@@ -113,9 +116,7 @@ def curves(
                 axes.plot(values.index, values.to_numpy(), color=colour, label=name)
             axes.set_title(title, fontsize=8.5)
             axes.set_ylim(0, 1.1 * axes.get_ylim()[1] if hours else None)
-            axes.yaxis.set(
-                major_locator=MaxNLocator(4, steps=(1, 2, 5, 10)), major_formatter=StrMethodFormatter("{x:,.10g}")
-            )
+            axes.yaxis.set(major_locator=MaxNLocator(4, steps=(1, 2, 5, 10)), major_formatter=_THOUSANDS)
             if hours:
                 axes.set(xlim=(0, 24), xticks=range(0, 25, 6))
             if every_legend or axes is drawn.axes[0, 0]:
@@ -165,4 +166,61 @@ def weeks(columns: Mapping[str, slice], rows: Mapping[str, Sequence[Line]], band
             drawn.axes[-1, column].set_xticks(midnights, times[midnights].strftime("%a"), ha="left")
             if bands:
                 _bands(drawn.axes[-1, column], bands, steps)
+    return drawn.svg
+
+
+def _make_room_for_labels(figure: Figure, labels: Iterable[str], columns: int = 1) -> None:
+    """Widen the margin left of the first, or of each, column of panels."""
+    margin = min(0.03 + 0.0068 * max(map(len, labels), default=0), 0.3)
+    figure.subplots_adjust(
+        left=margin, wspace=0.15 if columns == 1 else margin / max((1 - columns * margin) / columns, 0.1)
+    )
+
+
+def _short(label: object) -> str:
+    return str(label) if len(str(label)) <= 40 else f"{str(label)[:16]}…{str(label)[-23:]}"
+
+
+def spreads(panels: Mapping[str, Mapping[str, tuple[pd.Series, float]]]) -> str:
+    """For each name, a box and dots of its values, and a mark at one value for comparison."""
+    names = [_short(name) for name in next(iter(panels.values()))]
+    with canvas(1, len(panels), 0.9 + 0.42 * len(names)) as drawn:
+        _make_room_for_labels(drawn.figure, names)
+        for axes, (title, rows) in zip(drawn.axes[0], panels.items(), strict=True):
+            for row, (values, mark) in enumerate(rows.values()):
+                dots = values.dropna().to_numpy()[:_MOST_DOTS]
+                heights = row + 0.5 * (np.arange(len(dots)) * 0.618 % 1 - 0.5)
+                low, middle, high = values.quantile([0.25, 0.5, 0.75])
+                axes.barh(row, high - low, 0.7, low, color="#dbe7f3")
+                axes.plot(dots, heights, ".", color=BLUE, markersize=3.5, alpha=0.6)
+                axes.vlines([middle, mark], row - 0.35, row + 0.35, [BLUE, ORANGE], linewidth=[1, 2.5])
+            axes.use_sticky_edges = False
+            axes.set(title=title, ylim=(len(rows) - 0.5, -0.5))
+            axes.set_yticks(range(len(rows)), names if axes is drawn.axes[0, 0] else [""] * len(rows))
+            axes.xaxis.set(major_locator=MaxNLocator(10 // len(panels) + 1), major_formatter=_THOUSANDS)
+    return drawn.svg
+
+
+def ranked_bars(panels: Mapping[str, pd.Series]) -> str:
+    """A horizontal bar for each value, the first on top."""
+    with canvas(1, len(panels), 0.8 + 0.24 * max(map(len, panels.values()))) as drawn:
+        _make_room_for_labels(
+            drawn.figure, (_short(name) for each in panels.values() for name in each.index), len(panels)
+        )
+        for axes, (title, values) in zip(drawn.axes[0], panels.items(), strict=True):
+            bars = axes.barh(range(len(values)), values, color=BLUE)
+            axes.bar_label(bars, fmt="%.2f" if values.abs().max() <= 1 else "%.1f", padding=2, fontsize=8)
+            axes.set_yticks(range(len(values)), map(_short, values.index))
+            axes.set(title=title, ylim=(len(values) - 0.5, -0.5), xmargin=0.12)
+    return drawn.svg
+
+
+def bands(panels: Mapping[str, pd.DataFrame]) -> str:
+    """Each table's column `mean` against its index, within its columns `low` and `high`."""
+    with canvas(1, len(panels), 2.5) as drawn:
+        for axes, (title, table) in zip(drawn.axes[0], panels.items(), strict=True):
+            axes.fill_between(table.index, table["low"], table["high"], color="#dbe7f3")
+            axes.plot(table.index, table["mean"], ".-", color=BLUE)
+            axes.set(title=title, xlabel=table.index.name)
+            axes.yaxis.set(major_locator=MaxNLocator(5), major_formatter=_THOUSANDS)
     return drawn.svg

@@ -1,0 +1,1 @@
+"""Many runs: their design, their execution and storage, and estimates from them."""
