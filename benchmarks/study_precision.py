@@ -29,7 +29,7 @@ def watch(share, scratch, peaks):
             me = psutil.Process()
             sizes = (
                 me.memory_info().rss,
-                max(child.memory_info().rss for child in me.children()),
+                max((child.memory_info().rss for child in me.children()), default=0),
                 sum(path.stat().st_size for path in scratch.rglob("*")),
             )
             for runs, peak in peaks.items():

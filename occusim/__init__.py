@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from occusim.occupants.scenario import Office as Office
     from occusim.occupants.scenario import Scenario as Scenario
     from occusim.population import Households as Households
+    from occusim.predicting import load_surrogate as load_surrogate
+    from occusim.predicting import predict_heating as predict_heating
     from occusim.report.schedules import ScheduleResult as ScheduleResult
     from occusim.scheduling import add_schedules as add_schedules
     from occusim.simulation import run as run
@@ -42,10 +44,19 @@ if TYPE_CHECKING:
     from occusim.studying import load_study as load_study
     from occusim.studying import replay_run as replay_run
     from occusim.studying import run_study as run_study
+    from occusim.surrogate.climate import Climate as Climate
+    from occusim.surrogate.prediction import Prediction as Prediction
+    from occusim.surrogate_training import build_surrogate as build_surrogate
+    from occusim.surrogate_training import fit_building_table as fit_building_table
+    from occusim.surrogate_training import train_surrogate as train_surrogate
+    from occusim.surrogate_training import validate_surrogate as validate_surrogate
     from occusim.tables import read_table as read_table
     from occusim.tables.align import align as align
     from occusim.training import train_behaviour as train_behaviour
     from occusim.training import train_presence as train_presence
+    from occusim.validating import validate as validate
+    from occusim.validation.metrics import guideline14 as guideline14
+    from occusim.validation.pairing import Validation as Validation
 
 # Names load on first use, so that the command line and the workers start quickly.
 _MODULES = {
@@ -73,6 +84,13 @@ _MODULES = {
     "study.design": "Range Study",
     "study.results": "StudyResult",
     "studying": "load_study replay_run run_study",
+    "predicting": "load_surrogate predict_heating",
+    "surrogate.climate": "Climate",
+    "surrogate.prediction": "Prediction",
+    "surrogate_training": "build_surrogate fit_building_table train_surrogate validate_surrogate",
+    "validating": "validate",
+    "validation.metrics": "guideline14",
+    "validation.pairing": "Validation",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted([*_MODULE_OF, "comfort"])

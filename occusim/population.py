@@ -13,8 +13,8 @@ from occusim.errors import InputError, suggestion
 from occusim.files import new_file
 from occusim.occupants.calendar import DEFAULT_LATITUDE, Calendar, Daylight
 from occusim.occupants.plan import Plan, check_seed
-from occusim.occupants.population import HOME, QUANTITIES, household_plan
-from occusim.occupants.scenario import Home, Scenario, load_scenario
+from occusim.occupants.population import HOME, QUANTITIES, household_plan, household_seeds
+from occusim.occupants.scenario import Home, Scenario, home_of
 from occusim.occupants.standards import REFERENCE_AREA_M2
 
 MAX_HOUSEHOLDS = 10_000_000
@@ -69,20 +69,18 @@ class Households:
         object.__setattr__(self, "quantities", names)
 
     def _plan(self) -> Plan:
-        homes = (self.home,) if isinstance(self.home, Home) else load_scenario(self.home).homes
-        if not homes:
-            raise InputError("The scenario has no [[homes]] entry.")
-        if "heating_setpoint_c" in self.quantities and not homes[0].setpoints:
+        home = home_of(self.home)
+        if "heating_setpoint_c" in self.quantities and not home.setpoints:
             raise InputError("The home has no setpoints, so leave heating_setpoint_c out of the quantities.")
         daylight = Weather.read(self.weather).daylight if self.weather else Daylight.at_latitude(self.latitude)
         days = pd.Timestamp(self.year, 12, 31).day_of_year
         calendar = replace(Calendar.regular(f"{self.year}-01-01", days, 60 // self.step_min), daylight=daylight)
-        return household_plan(homes[0], calendar, self.floor_area_m2, self.quantities)
+        return household_plan(home, calendar, self.floor_area_m2, self.quantities)
 
     def _batches(self, plan: Plan, size: int) -> Iterator[tuple[range, NDArray[np.float32]]]:
         """Values by [quantity, household, step]. Each batch reuses the memory of the last."""
         outputs = [plan.column(HOME, name) for name in self.quantities]
-        seeds = np.random.SeedSequence(self.seed).generate_state(self.count, np.uint64).view(np.int64)
+        seeds = household_seeds(self.seed, self.count)
         memory = np.empty(len(outputs) * min(size, self.count) * plan.calendar.steps, np.float32)
         for first in range(0, self.count, size):
             numbers = range(first, min(first + size, self.count))

@@ -25,6 +25,7 @@ LAYERS = [
     "learn",
     "fmi",
     "study",
+    "validation",
     "surrogate",
     "report",
     "api",

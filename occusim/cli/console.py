@@ -19,6 +19,11 @@ Annual = Annotated[bool, typer.Option("--annual", help="Run a whole year, whatev
 OpenLoop = Annotated[bool, typer.Option("--open-loop", help="Leave out what reacts to the rooms.")]
 Workers = Annotated[int | None, typer.Option(help="Local processes; by default one for each core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
+Missing = Annotated[list[str] | None, typer.Option(metavar="CODE", help="A code for no value.")]
+DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help="For dates like 01/02/2024.")]
+Decimal = Annotated[str | None, typer.Option(help="The decimal mark, if the file leaves it unclear.")]
+Timezone = Annotated[str | None, typer.Option(help="The room's clock, for Unix or UTC times.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from occusim.cli import fmu, generate, models, simulate, study, train
+from occusim.cli import fmu, generate, models, simulate, study, surrogate, train
 from occusim.cli.console import Stopped
 from occusim.errors import OccusimError
 
@@ -24,6 +24,7 @@ for command in (
     study.replay,
     generate.schedules,
     generate.households,
+    surrogate.validate,
     simulate.inspect,
     simulate.template,
     models.models,
@@ -37,6 +38,11 @@ fmus = typer.Typer(help="Export occupants as FMUs.", no_args_is_help=True, rich_
 fmus.command()(fmu.export)
 fmus.command()(fmu.attach)
 app.add_typer(fmus, name="fmu")
+surrogates = typer.Typer(help="Predict heating without EnergyPlus.", no_args_is_help=True, rich_markup_mode=None)
+for action in (surrogate.predict, surrogate.train, surrogate.fit, surrogate.build):
+    surrogates.command()(action)
+surrogates.command("validate")(surrogate.check)
+app.add_typer(surrogates, name="surrogate")
 
 
 def _stop(number: int, _frame: object) -> None:

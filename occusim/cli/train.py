@@ -7,13 +7,7 @@ import typer
 
 import occusim
 from occusim.cli import console
-from occusim.cli.console import AsJson, Out
-
-Missing = Annotated[list[str] | None, typer.Option(metavar="CODE", help="A code for no value.")]
-DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help="For dates like 01/02/2024.")]
-Decimal = Annotated[str | None, typer.Option(help="The decimal mark, if the file leaves it unclear.")]
-Timezone = Annotated[str | None, typer.Option(help="The room's clock, for Unix or UTC times.")]
-Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+from occusim.cli.console import AsJson, DayFirst, Decimal, Missing, Out, Sheet, Timezone
 
 
 def behaviour(

@@ -55,7 +55,7 @@ ACTIONS = (
     "door_open",
     "thermostat_offset_k",
 )
-_JOULES_PER_KWH = 3.6e6
+JOULES_PER_KWH = 3.6e6
 
 # Our definition of discomfort. The upper limit is that of category II in EN 16798-1's adaptive model.
 TOO_COLD_C = 18.0
@@ -136,7 +136,7 @@ def _series(trace: Trace, index: pd.DatetimeIndex) -> pd.DataFrame:
         use, fuel = meter.split(":")
         names = ["heating_demand"] if meter == _DEMAND else [END_USES[use]] + ["electricity"] * (fuel == "Electricity")
         for name in names:
-            columns[f"{name}_kwh"] = columns.get(f"{name}_kwh", zero) + joules / _JOULES_PER_KWH
+            columns[f"{name}_kwh"] = columns.get(f"{name}_kwh", zero) + joules / JOULES_PER_KWH
     columns.setdefault("heating_demand_kwh", zero)
     return pd.DataFrame(columns | {"temp_outdoor": trace.variables[OUTDOOR]}, index)
 

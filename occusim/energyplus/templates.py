@@ -17,10 +17,12 @@ UValue = Annotated[float, Field(ge=0.05, le=3.5)]
 Point = tuple[float, float, float]
 
 # Inside plus outside surface resistance [m²K/W], as in ISO 6946. A floor on the ground has no outside film.
-_FILMS = {"Wall": 0.17, "Roof": 0.14, "Floor": 0.17, "Door": 0.17}
+FILMS = {"Wall": 0.17, "Roof": 0.14, "Floor": 0.17, "Door": 0.17}
 # Thickness, conductivity, density and specific heat of the layer inside the insulation.
-_STRUCTURES = {"heavy": (0.1, 1.4, 2100.0, 900.0), "light": (0.02, 0.21, 750.0, 1000.0)}
-_GLAZING_SHARES = {"South": 0.4, "East": 0.2, "North": 0.2, "West": 0.2}
+STRUCTURES = {"heavy": (0.1, 1.4, 2100.0, 900.0), "light": (0.02, 0.21, 750.0, 1000.0)}
+GLAZING_SHARES = {"South": 0.4, "East": 0.2, "North": 0.2, "West": 0.2}
+# As in the template's IDF.
+GROUND_C, WINDOW_SOLAR_GAIN = 15.0, 0.7
 
 
 def template_path(name: str) -> Path:
@@ -31,9 +33,13 @@ def template_path(name: str) -> Path:
     return paths[name]
 
 
+def bundled_weather_files() -> list[Path]:
+    return sorted((bundled_package() / "data" / "weather").glob("*.epw"))
+
+
 def bundled_weather(place: str = "Chicago") -> Path:
     """One of the weather files that come with the engine, by part of its name."""
-    paths = sorted((bundled_package() / "data" / "weather").glob("*.epw"))
+    paths = bundled_weather_files()
     for path in paths:
         if place.casefold() in path.name.casefold():
             return path
@@ -92,7 +98,7 @@ class KoreanHouse(Schema):
 
     def _set_envelope(self, document: Document) -> None:
         layer = document["Material"]["Structure"]
-        layer.thickness, layer.conductivity, layer.density, layer.specific_heat = _STRUCTURES[self.structure]
+        layer.thickness, layer.conductivity, layer.density, layer.specific_heat = STRUCTURES[self.structure]
         for part, u_value in (
             ("Wall", self.wall_u),
             ("Roof", self.roof_u),
@@ -100,7 +106,7 @@ class KoreanHouse(Schema):
             ("Door", self.door_u),
         ):
             structure = 0.0 if part == "Door" else layer.thickness / layer.conductivity
-            resistance = round(1 / u_value - _FILMS[part] - structure, 5)
+            resistance = round(1 / u_value - FILMS[part] - structure, 5)
             by_name(document, "Material:NoMass")[f"{part} Insulation".upper()].thermal_resistance = resistance
         document["WindowMaterial:SimpleGlazingSystem"]["Glazing"].u_factor = self.window_u
 
@@ -109,7 +115,7 @@ class KoreanHouse(Schema):
             document.removeidfobject(surface)
         side = math.sqrt(self.heated_area)
         corners = [(0.0, 0.0), (side, 0.0), (side, side), (0.0, side), (0.0, 0.0)]
-        for index, (name, share) in enumerate(_GLAZING_SHARES.items()):
+        for index, (name, share) in enumerate(GLAZING_SHARES.items()):
             glass, door = share * self.window_area, self.door_area if name == "South" else 0.0
             height = (self.wall_area / 4 + glass + door) / side
             ends = corners[index], corners[index + 1]

@@ -44,8 +44,10 @@ class Weather:
 
     @classmethod
     def read(cls, path: str | Path) -> "Weather":
-        path = Path(path)
-        data = read_bytes(path, "weather file")
+        return cls.of(read_bytes(Path(path), "weather file"), Path(path))
+
+    @classmethod
+    def of(cls, data: bytes, path: Path) -> "Weather":
         numbered = [
             (number, line.strip())
             for number, line in enumerate(decode(data, path)[0].splitlines(), start=1)

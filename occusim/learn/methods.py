@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -16,6 +15,7 @@ from sklearn.svm import SVC
 
 from occusim.errors import optional_module
 from occusim.learn import regression
+from occusim.learn.networks import single_threaded_torch
 from occusim.models.importing import to_predictor
 from occusim.models.learned import SupportVectors
 from occusim.models.predictors import Feature, Logistic
@@ -84,13 +84,8 @@ def _svm(x: Floats, y: np.ndarray, _signs: np.ndarray, seed: int, *, C: float, g
 
 
 def _dnn(x: Floats, y: np.ndarray, _signs: np.ndarray, seed: int, *, layers: float, neurons: float) -> Fitted:
-    torch = optional_module("torch", "learn")
     widths, steps, batch = [x.shape[1], *[int(neurons)] * int(layers)], min(max(len(x) // 8, 150), 1000), 256
-    with torch.random.fork_rng(devices=()), ExitStack() as restoring:
-        # On networks this small, threads only wait for each other, and for very long on a busy computer.
-        restoring.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(1)
-        torch.manual_seed(seed)
+    with single_threaded_torch(seed) as torch:
         hidden = [part for sizes in pairwise(widths) for part in (torch.nn.Linear(*sizes), torch.nn.ReLU())]
         network = torch.nn.Sequential(*hidden, torch.nn.Linear(widths[-1], 1))
         network[-1].bias.data.fill_(float(logit(y.mean())))

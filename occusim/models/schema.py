@@ -104,11 +104,17 @@ class Shareable(Schema):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read a model file."""
-        try:
-            data = json.loads(read_text(Path(path), "model file"))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not a model file, which is JSON: {error}.") from None
-        expected = cls.model_fields["format"].default
-        if isinstance(data, dict) and data.get("format", expected) != expected:
-            raise InputError(f"{path} has the format {data['format']!r}, where {expected!r} is needed.")
-        return validated(cls, data, str(path))
+        return load_one_of(path, cls)
+
+
+def load_one_of(path: str | Path, *kinds: type[Shareable]) -> Any:
+    """The model in a file, which has the format of one of these kinds."""
+    try:
+        data = json.loads(read_text(Path(path), "model file"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a model file, which is JSON: {error}.") from None
+    formats = {kind.model_fields["format"].default: kind for kind in kinds}
+    stated = str(data.get("format", next(iter(formats)))) if isinstance(data, dict) else next(iter(formats))
+    if stated not in formats:
+        raise InputError(f"{path} has the format {stated!r}, where {' or '.join(map(repr, formats))} is needed.")
+    return validated(formats[stated], data, str(path))

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from occusim.kernel.layout import NONE, Signal
 from occusim.occupants import standards
 from occusim.occupants.appliances import USES, calibrate, ratio
@@ -9,7 +12,7 @@ from occusim.occupants.building import Zone
 from occusim.occupants.calendar import Calendar, Floats
 from occusim.occupants.devices import add_room
 from occusim.occupants.households import Dwelling, add_household, size_shares
-from occusim.occupants.plan import Plan, PlanWriter
+from occusim.occupants.plan import Plan, PlanWriter, check_seed
 from occusim.occupants.scenario import Home
 
 HOME = "home"
@@ -43,3 +46,8 @@ def household_plan(home: Home, calendar: Calendar, area_m2: float, quantities: S
         if name in signals:  # The zone itself gives "people".
             writer.output(HOME, name, None, signals[name][0], scale=1.0, **signals[name][1])
     return writer.finish()
+
+
+def household_seeds(seed: int, count: int) -> NDArray[np.int64]:
+    """Each household is the same for a given seed, whatever the count."""
+    return np.random.SeedSequence(check_seed(seed)).generate_state(count, np.uint64).view(np.int64)

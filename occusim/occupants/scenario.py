@@ -264,3 +264,11 @@ def load_scenario(source: Scenario | str | Path) -> Scenario:
     if not data:
         raise InputError(f"The scenario {path} is empty. Give it [[homes]], [[offices]] or [as_modelled].")
     return validated(Scenario, {"name": path.stem, **data}, str(path), folder=path.parent)
+
+
+def home_of(source: Home | Scenario | str | Path) -> Home:
+    """A home, or a scenario's first."""
+    homes = (source,) if isinstance(source, Home) else load_scenario(source).homes
+    if not homes:
+        raise InputError("The scenario has no [[homes]] entry.")
+    return homes[0]

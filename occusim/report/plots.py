@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from numpy.typing import ArrayLike
 
 GREY, BLUE, ORANGE, GREEN, PURPLE, RED = "#9aa5b1", "#1f6fb2", "#e08a1e", "#3a9b6b", "#8860b0", "#c8463d"
 COLOURS = GREY, BLUE, ORANGE, GREEN, PURPLE, RED
@@ -26,6 +27,8 @@ _STYLE: Any = {
     "axes.titlesize": 10,
     "axes.titley": 1.0,
     "legend.frameon": False,
+    "date.converter": "concise",
+    "savefig.dpi": 150,
     "lines.linewidth": 1.2,
     "svg.fonttype": "none",  # The browser draws the text, in any script.
     "svg.hashsalt": "occusim",
@@ -115,7 +118,7 @@ def curves(
             for name, colour, values in lines:
                 axes.plot(values.index, values.to_numpy(), color=colour, label=name)
             axes.set_title(title, fontsize=8.5)
-            axes.set_ylim(0, 1.1 * axes.get_ylim()[1] if hours else None)
+            axes.set_ylim(min(0, *(line[2].min() for line in lines)), 1.1 * axes.get_ylim()[1] if hours else None)
             axes.yaxis.set(major_locator=MaxNLocator(4, steps=(1, 2, 5, 10)), major_formatter=_THOUSANDS)
             if hours:
                 axes.set(xlim=(0, 24), xticks=range(0, 25, 6))
@@ -223,4 +226,20 @@ def bands(panels: Mapping[str, pd.DataFrame]) -> str:
             axes.plot(table.index, table["mean"], ".-", color=BLUE)
             axes.set(title=title, xlabel=table.index.name)
             axes.yaxis.set(major_locator=MaxNLocator(5), major_formatter=_THOUSANDS)
+    return drawn.svg
+
+
+def agreement(reference: ArrayLike, predicted: ArrayLike, unit: str) -> str:
+    """The prediction, and then the residual, against the reference."""
+    y, s = np.asarray(reference), np.asarray(predicted)
+    style: Any = {"color": BLUE, "markersize": 7 if len(y) < 100 else 3, "alpha": 1 if len(y) < 100 else 0.4}
+    with canvas(1, 2, 3.0) as drawn:
+        for axes, values, title, slope in zip(
+            drawn.axes[0], (s, y - s), ("Predicted", "Reference less predicted"), (1, 0), strict=True
+        ):
+            axes.plot(y, values, ".", rasterized=len(y) > 1000, **style)
+            axes.axline((y.mean(), slope * y.mean()), slope=slope, color=GREY, linewidth=0.8)
+            axes.set(title=f"{title}{unit}", xlabel=f"Reference{unit}")
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set(major_locator=MaxNLocator(6), major_formatter=_THOUSANDS)
     return drawn.svg

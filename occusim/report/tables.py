@@ -54,3 +54,13 @@ def write_hourly_csv(series: pd.DataFrame, zones: pd.DataFrame, path: Path) -> N
         csv.writer(file, lineterminator="\n").writerow(rows.column_names)
         file.flush()
         pyarrow.csv.write_csv(rows, file.buffer, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none"))
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """For a spreadsheet, which would take text that starts with one of a few marks as a formula."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") else cell
+
+    worded = {name: table[name].map(as_text) for name in table.select_dtypes(["object", "string"]).columns}
+    table.assign(**worded).rename(columns=as_text).to_csv(path, index=False, encoding="utf-8-sig", float_format="%.7g")

@@ -89,6 +89,9 @@ class Table:
     def columns(self) -> list[str]:
         return list(self.cells.columns)
 
+    def has(self, name: str) -> bool:
+        return any(_folded(name) in (_folded(column), _folded(split_header(column)[0])) for column in self.columns)
+
     def find(self, name: str) -> str:
         """The column called `name`, whatever its case, spacing or unit."""
         for spelling in (str, _folded, lambda header: _folded(split_header(header)[0])):
@@ -99,7 +102,7 @@ class Table:
                 return found[0]
         raise InputError(f"{self.path} has no column {name!r}. {suggestion(name, self.columns)}")
 
-    def _refuse(self, column: str, cells: pd.Series, problem: str) -> InputError:
+    def refuse(self, column: str, cells: pd.Series, problem: str) -> InputError:
         others = f" ({len(cells) - 1} more rows are alike)" if len(cells) > 1 else ""
         return InputError(
             f"{self.path}, row {cells.index[0]}, column {column!r}: {cells.iloc[0][:60]!r} {problem}{others}."
@@ -133,7 +136,7 @@ class Table:
         marks = _decimal_evidence(cells) or self._file_marks
         unclear = cells[cells.str.contains(r"[.,]" if self.separator == ";" or marks else ",")]
         if len(marks) != 1 and len(unclear):
-            raise self._refuse(
+            raise self.refuse(
                 column,
                 unclear,
                 "may have a decimal mark or a thousands separator; "
@@ -161,7 +164,7 @@ class Table:
         wrong_mark = plain.str.contains("." if mark == "," else ",", regex=False)
         plain = plain.str.replace(",", ".")
         if (bad := wrong_mark | ~plain.str.fullmatch(_PLAIN)).any():
-            raise self._refuse(
+            raise self.refuse(
                 column,
                 self.cells[column][bad.index[bad]],
                 "is not a number; correct it, or declare it with --missing (missing= in Python)",
@@ -176,7 +179,7 @@ class Table:
         codes = [float(code) for code in self.missing if re.fullmatch(_PLAIN, str(code))]
         factor, offset = conversion(unit, split_header(column)[1])
         if np.isinf(values).any():
-            raise self._refuse(column, self.cells[column][np.isinf(values)], "is too large")
+            raise self.refuse(column, self.cells[column][np.isinf(values)], "is too large")
         return np.asarray(np.where(np.isin(values, codes), np.nan, values) * factor + offset)
 
     def times(
@@ -185,11 +188,11 @@ class Table:
         """The times in one column, or in a date column and a time column. If `optional`, a missing one is NaT."""
         date, *clock = (self.find(name) for name in names)
         cells = self._present(date) if optional else self.cells[date]
-        parsed = pd.Series(parse_times(cells, day_first, timezone, partial(self._refuse, date)), cells.index)
+        parsed = pd.Series(parse_times(cells, day_first, timezone, partial(self.refuse, date)), cells.index)
         times = pd.DatetimeIndex(parsed.reindex(self.cells.index), name="time")
         return pd.DatetimeIndex(times + self.clock(clock[0]), name="time") if clock else times
 
     def clock(self, name: str) -> pd.TimedeltaIndex:
         """A column of times of day."""
         column = self.find(name)
-        return pd.TimedeltaIndex(parse_clock(self.cells[column], partial(self._refuse, column)))
+        return pd.TimedeltaIndex(parse_clock(self.cells[column], partial(self.refuse, column)))

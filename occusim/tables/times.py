@@ -92,6 +92,13 @@ def _from_numbers(cells: pd.Series, refuse: Refuse) -> tuple[pd.Series, bool]:
     raise refuse(cells, "is not a date")
 
 
+def time_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InputError(f"There is no time zone {name!r}. Give a name such as Europe/Paris.") from None
+
+
 def parse_times(cells: pd.Series, day_first: bool | None, timezone: str | None, refuse: Refuse) -> pd.DatetimeIndex:
     """Times on the clock as written or, for those tied to UTC, on the clock of `timezone` if one is named."""
     to_utc: Any = None
@@ -109,8 +116,5 @@ def parse_times(cells: pd.Series, day_first: bool | None, timezone: str | None, 
     if times.isna().any():
         raise refuse(cells[times.isna()], "is not a date and time")
     if timezone and to_utc is not None:
-        try:
-            times = (times + to_utc).dt.tz_localize("UTC").dt.tz_convert(ZoneInfo(timezone)).dt.tz_localize(None)
-        except (ZoneInfoNotFoundError, ValueError):
-            raise InputError(f"There is no time zone {timezone!r}. Give a name such as Europe/Paris.") from None
+        times = (times + to_utc).dt.tz_localize("UTC").dt.tz_convert(time_zone(timezone)).dt.tz_localize(None)
     return pd.DatetimeIndex(times, name="time").as_unit("us")

@@ -4,28 +4,37 @@ import re
 
 from occusim.errors import InputError, suggestion
 
-# Spellings: the factor, then the offset, that give our unit.
-_UNITS = {
-    "°c c degc celsius m/s w kwh lx lux m2 pa % ppm w/m2": (1.0, 0.0),
-    "°f f degf fahrenheit": (5 / 9, -160 / 9),
-    "kelvin": (1.0, -273.15),
-    "km/h kph": (1 / 3.6, 0.0),
-    "mph": (0.44704, 0.0),
-    "fpm ft/min": (0.00508, 0.0),
-    "kn knots": (0.514444, 0.0),
-    "kw kpa mwh": (1000.0, 0.0),
-    "hpa mbar": (100.0, 0.0),
-    "btu/h btu/hr": (0.293071, 0.0),
-    "wh": (1e-3, 0.0),
-    "j": (1 / 3.6e6, 0.0),
-    "mj": (1 / 3.6, 0.0),
-    "gj": (1000 / 3.6, 0.0),
-    "kbtu": (0.293071, 0.0),
-    "therm therms": (29.3071, 0.0),
-    "fc": (10.7639, 0.0),
-    "ft2 sqft": (0.092903, 0.0),
+# By our unit, other spellings with the factor and then the offset that give it.
+_UNITS: dict[str, dict[str, tuple[float, float]]] = {
+    "°C": {"c degc celsius": (1, 0), "°f f degf fahrenheit": (5 / 9, -160 / 9), "kelvin": (1, -273.15)},
+    "m/s": {"km/h kph": (1 / 3.6, 0), "mph": (0.44704, 0), "fpm ft/min": (0.00508, 0), "kn knots": (0.514444, 0)},
+    "W": {"kw": (1000, 0), "btu/h btu/hr": (0.293071, 0)},
+    "kWh": {
+        "kwh/a": (1, 0),
+        "wh": (1e-3, 0),
+        "mwh": (1000, 0),
+        "j": (1 / 3.6e6, 0),
+        "kj": (1 / 3600, 0),
+        "mj": (1 / 3.6, 0),
+        "gj": (1000 / 3.6, 0),
+        "btu": (0.000293071, 0),
+        "kbtu": (0.293071, 0),
+        "mmbtu": (293.071, 0),
+        "therm therms": (29.3071, 0),
+    },
+    "Pa": {"kpa": (1000, 0), "hpa mbar": (100, 0)},
+    "lx": {"lux": (1, 0), "fc": (10.7639, 0)},
+    "m2": {"ft2 sqft": (0.092903, 0)},
+    "W/m2K": {"btu/hft2f btu/h-ft2-f": (5.678263, 0)},
+    **{name: {} for name in ("%", "ppm", "W/m2")},
 }
-CONVERSIONS = {spelling: conversion for spellings, conversion in _UNITS.items() for spelling in spellings.split()}
+_KNOWN = {
+    spelling: (ours, conversion)
+    for ours, others in _UNITS.items()
+    for spellings, conversion in {ours.casefold(): (1.0, 0.0), **others}.items()
+    for spelling in spellings.split()
+}
+CONVERSIONS = {spelling: conversion for spelling, (_, conversion) in _KNOWN.items()}
 _IN_HEADER = re.compile(r"\s*(?:\[([^\]]*)\]|\(([^)]*)\)|,?\s*([°º]\s*[CF]|[℃℉]))\s*$", re.IGNORECASE)
 
 
@@ -49,3 +58,8 @@ def conversion(stated: str | None, in_header: str) -> tuple[float, float]:
     if spelling not in CONVERSIONS:
         raise InputError(f"The unit {stated!r} is not known. {suggestion(stated, CONVERSIONS)}")
     return CONVERSIONS[spelling]
+
+
+def our_unit(unit: str) -> str:
+    """The unit that `conversion` gives for this one. One that we do not know stays as it is."""
+    return _KNOWN.get(_spelling(unit), (unit,))[0]

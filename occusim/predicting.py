@@ -1,0 +1,135 @@
+"""Predict heating with a trained surrogate. This needs neither EnergyPlus nor torch."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from occusim.errors import InputError
+from occusim.files import new_folder
+from occusim.models.schema import load_one_of
+from occusim.occupants.calendar import Calendar, Floats
+from occusim.occupants.population import household_seeds
+from occusim.occupants.scenario import Home, Scenario, home_of
+from occusim.surrogate.climate import HOURS, Climate
+from occusim.surrogate.house_model import HouseSurrogate, shipped_surrogate
+from occusim.surrogate.houses import Houses, read_houses
+from occusim.surrogate.prediction import Prediction
+from occusim.surrogate.schedules import STEPS, Schedules, fixed_schedules, household_schedules
+from occusim.surrogate.table_model import TableSurrogate
+from occusim.tables import Table
+
+Surrogate = HouseSurrogate | TableSurrogate
+
+
+def load_surrogate(source: Surrogate | str | Path | None = None) -> Surrogate:
+    """The surrogate in a file or, with no argument, the shipped one of the parametric house."""
+    if isinstance(source, str | Path):
+        return load_one_of(source, HouseSurrogate, TableSurrogate)
+    return source or shipped_surrogate()
+
+
+def _per_house(name: str, values: ArrayLike, houses: int, low: float, high: float) -> Floats:
+    table = np.atleast_2d(np.asarray(values))
+    if table.ndim > 2 or len(table) not in (1, houses) or table.shape[1] not in (HOURS, STEPS):
+        raise InputError(
+            f"{name} needs {HOURS:,} or {STEPS:,} values, for all houses or in a row for each; got {table.shape}."
+        )
+    if not ((table >= low) & (table <= high)).all():
+        raise InputError(f"{name} must be from {low:g} to {high:g} throughout, with no gaps.")
+    return np.broadcast_to(table, (houses, table.shape[1]))
+
+
+def _given_schedules(
+    houses: pd.DataFrame, setpoint_c: ArrayLike | None, gains_w: ArrayLike | None
+) -> Iterator[Schedules]:
+    given = [
+        None if values is None else _per_house(name, values, len(houses), low, high)
+        for name, values, low, high in (("setpoint_c", setpoint_c, -60, 40), ("gains_w", gains_w, 0, 1e7))
+    ]
+    for number, fixed in enumerate(fixed_schedules(houses)):
+        setpoints, gains = (
+            usual if table is None else np.repeat(table[number].astype(float), STEPS // table.shape[1])
+            for usual, table in zip(fixed, given, strict=True)
+        )
+        yield setpoints, gains
+
+
+def _write_files(found: Prediction, out: Path) -> None:
+    from occusim.report.surrogate import write_prediction_report
+    from occusim.report.tables import write_csv
+
+    with new_folder(out) as folder:
+        write_csv(found.table().reset_index(), folder / "heating.csv")
+        write_prediction_report(found, folder / "report.html")
+        if found.hourly_kwh is not None:
+            houses, times = (
+                np.arange(1, len(found.hourly_kwh) + 1, dtype=np.int32),
+                Calendar.regular(steps_per_hour=1).step_starts(),
+            )
+            columns = {
+                "house": np.repeat(houses, HOURS),
+                "time": np.tile(times, len(houses)),
+                "heating_kwh": found.hourly_kwh.ravel(),
+            }
+            pd.DataFrame(columns, copy=False).to_parquet(folder / "hourly.parquet", index=False)
+
+
+def predict_heating(
+    houses: Houses,
+    weather: str | Path | Climate | None = None,
+    *,
+    model: Surrogate | str | Path | None = None,
+    out: str | Path | None = None,
+    hourly: bool = False,
+    scenario: Home | Scenario | str | Path | None = None,
+    seed: int = 0,
+    setpoint_c: ArrayLike | None = None,
+    gains_w: ArrayLike | None = None,
+    **reading: Any,
+) -> Prediction:
+    """The heating that each house buys in a year, by month and, on request, by hour.
+
+    Parameters
+    ----------
+    houses
+        A table, in a file or in memory, or one or more `KoreanHouse`.
+    weather
+        An EPW file, or a `Climate` read from one. Only the surrogate of the parametric house takes it.
+    model
+        A surrogate or its file; by default the shipped one.
+    out
+        A new folder for the report and the tables.
+    scenario, seed
+        Give each house a stochastic household of this scenario's home, with nothing that reacts to the rooms.
+    setpoint_c, gains_w
+        Or your own schedules, from 1 January in standard time, by the hour or by ten minutes. Gains are sensible.
+    reading
+        `missing`, `decimal` and `sheet`, as in `read_table`.
+    """
+    surrogate, scheduled = load_surrogate(model), setpoint_c is not None or gains_w is not None
+    if isinstance(surrogate, TableSurrogate):
+        if hourly or scenario or scheduled or not isinstance(houses, str | Path | pd.DataFrame):
+            raise InputError("This surrogate takes a table of its inputs, and has no hourly values or schedules.")
+        found = surrogate.predict(
+            Table.of(houses) if isinstance(houses, pd.DataFrame) else Table.read(houses, **reading)
+        )
+        messages = ["The weather file is not used: this surrogate knows only the climates it was trained on."] * bool(
+            weather
+        )
+    else:
+        if weather is None or (scenario and scheduled):
+            raise InputError("Give a weather file (--weather), and at most one of a scenario and your own schedules.")
+        (table, messages), climate = read_houses(houses, **reading), Climate.read(weather)
+        schedules = _given_schedules(table, setpoint_c, gains_w) if scheduled else None
+        if scenario:
+            schedules = household_schedules(table, climate, home_of(scenario), household_seeds(seed, len(table)))
+        found = surrogate.predict(table, climate, schedules, hourly)
+    found = replace(found, messages=messages + found.messages)
+    if out is not None:
+        _write_files(found, Path(out))
+    return found

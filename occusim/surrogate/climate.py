@@ -1,0 +1,145 @@
+"""A weather file as the surrogate sees it: a year of hours, with the sun's direction and the sky's temperature."""
+
+import io
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from occusim.energyplus.weather import Weather
+from occusim.errors import InputError
+from occusim.occupants.calendar import Daylight, Floats
+from occusim.recent import Recent
+
+HOURS = 8760
+MONTH_DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+MONTH_STARTS_H = 24 * (np.cumsum(MONTH_DAYS) - MONTH_DAYS)
+GROUND_REFLECTANCE = 0.2
+KELVIN = 273.15
+_STEFAN_BOLTZMANN, _SOLAR_CONSTANT, _GAS_CONSTANT = 5.6697e-8, 1353.0, 287.0
+
+# Each EPW field's position from 0, and the value from which it means "missing".
+EPW_FIELDS = {
+    "temp": (6, 99.9),
+    "dew_point": (7, 99.9),
+    "pressure": (9, 999_999),
+    "infrared": (12, 9999),
+    "overall": (13, 9999),
+    "direct": (14, 9999),
+    "diffuse": (15, 9999),
+    "wind": (21, 999),
+    "opaque_cover": (23, 99),
+    "observed": (26, 9),
+    "weather_codes": (27, 1e10),
+    "rain_mm": (33, 999),
+}
+# The rows of `Climate.hours`. The temperature is that at the end of the hour; the sun is that in its middle.
+ROWS = TEMP, SKY_DROP, WIND, RAIN, WET_DROP, DENSITY, BEAM, SKY_SOLAR, FLAT_SOLAR, EAST, NORTH = range(11)
+
+
+def epw_rows(text: str) -> pd.DataFrame:
+    """The file's cells, as text."""
+    return pd.read_csv(io.StringIO(text), header=None, skiprows=8, names=range(40), dtype="string[pyarrow]")
+
+
+def _fields(weather: Weather) -> dict[str, Floats]:
+    rows = epw_rows(weather.text)
+    fields = {}
+    for name, (position, missing) in EPW_FIELDS.items():
+        values = pd.to_numeric(rows[position], errors="coerce").to_numpy(float, na_value=np.nan)
+        days = np.where(values < missing, values, np.nan).reshape(len(weather.month_days), 24, -1)
+        order = np.argsort(weather.month_days, kind="stable")
+        fields[name] = days[order[weather.month_days[order] != 229]].mean(axis=2).ravel()
+    if len(fields["temp"]) != HOURS:
+        raise InputError(f"{weather.path} has {len(weather.month_days)} days; the surrogate needs one whole year.")
+    return fields
+
+
+def _held(values: Floats, default: float) -> Floats:
+    """EnergyPlus holds the last value over a gap."""
+    return pd.Series(values).ffill().fillna(default).to_numpy(np.float64)
+
+
+def _sun(latitude: float, longitude: float, time_zone: float) -> tuple[Floats, Floats, Floats]:
+    """The east, north and up parts of the direction to the sun, by Spencer's (1971) series."""
+    hours = np.arange(HOURS) + 0.5
+    angle = 2 * np.pi * (hours // 24) / 365
+    cos, sin, cos2, sin2 = np.cos(angle), np.sin(angle), np.cos(2 * angle), np.sin(2 * angle)
+    declination = 0.006918 - 0.399912 * cos + 0.070257 * sin - 0.006758 * cos2 + 0.000907 * sin2
+    equation_h = 3.8197 * (0.000075 + 0.001868 * cos - 0.032077 * sin - 0.014615 * cos2 - 0.040849 * sin2)
+    from_noon = np.radians(15 * (hours % 24 + equation_h - time_zone - 12) + longitude)
+    phi, along = np.radians(latitude), np.cos(declination) * np.cos(from_noon)
+    return (
+        -np.cos(declination) * np.sin(from_noon),
+        np.cos(phi) * np.sin(declination) - np.sin(phi) * along,
+        np.sin(phi) * np.sin(declination) + np.cos(phi) * along,
+    )
+
+
+def _sky_temperature(fields: dict[str, Floats], temp: Floats, dew_point: Floats) -> Floats:
+    """From the file's infrared or, where that is missing, by Clark and Allen's emissivity."""
+    cover = _held(fields["opaque_cover"], 5.0)
+    clear = 0.787 + 0.764 * np.log((dew_point + KELVIN) / KELVIN)
+    emissivity = clear * (1 + 0.0224 * cover - 0.0035 * cover**2 + 0.00028 * cover**3)
+    measured = np.where(fields["infrared"] > 0, fields["infrared"], np.nan) / _STEFAN_BOLTZMANN
+    return np.where(np.isnan(measured), emissivity * (temp + KELVIN) ** 4, measured) ** 0.25 - KELVIN
+
+
+@dataclass(frozen=True)
+class Climate:
+    """`hours` has a row for each of `ROWS`. `BEAM` includes the bright sky round the sun, and `SKY_SOLAR` the rest."""
+
+    hours: Floats
+    latitude: float
+    daylight: Daylight
+    kept: Recent = field(default_factory=lambda: Recent(2), repr=False)  # What a surrogate derives from it.
+
+    @classmethod
+    def read(cls, source: "str | Path | Weather | Climate") -> "Climate":
+        if isinstance(source, Climate):
+            return source
+        weather = source if isinstance(source, Weather) else Weather.read(source)
+        try:
+            latitude, longitude, time_zone, height_m = map(float, weather.text.partition("\n")[0].split(",")[6:10])
+        except ValueError:
+            raise InputError(
+                f"{weather.path}: its first line lacks the latitude, longitude, zone and height."
+            ) from None
+        fields = _fields(weather)
+        temp, wind = _held(fields["temp"], 6.0), _held(fields["wind"], 2.5)
+        dew_point = np.minimum(_held(fields["dew_point"], 3.0), temp)
+        pressure = _held(fields["pressure"], 101_325 * (1 - 2.25577e-5 * height_m) ** 5.2559)
+        east, north, up = _sun(latitude, longitude, time_zone)
+        direct, diffuse = (np.nan_to_num(fields[name]).clip(0) * (up > -0.1) for name in ("direct", "diffuse"))
+        round_sun = diffuse * np.minimum(direct / _SOLAR_CONSTANT, 1)  # Hay and Davies 1980.
+        codes = np.nan_to_num(fields["weather_codes"], nan=999e6) // 1e6
+        reported = (fields["observed"] == 0) & (codes != 999)
+        hours = np.empty((len(ROWS), HOURS))
+        hours[TEMP], hours[WIND], hours[EAST], hours[NORTH] = temp, wind, east, north
+        hours[SKY_DROP] = temp - _sky_temperature(fields, temp, dew_point)
+        hours[RAIN], hours[WET_DROP] = reported | (fields["rain_mm"] >= 0.8), 0.45 * (temp - dew_point)
+        hours[DENSITY] = pressure / _GAS_CONSTANT / (temp + KELVIN)
+        hours[BEAM], hours[SKY_SOLAR] = direct + round_sun / np.maximum(up, 0.15), diffuse - round_sun
+        hours[FLAT_SOLAR] = direct * np.maximum(up, 0) + diffuse
+        for row in (
+            WIND,
+            SKY_DROP,
+        ):  # EnergyPlus interpolates towards the end of each hour, and the sun between middles.
+            hours[row] += 5 / 12 * (np.roll(hours[row], 1) - hours[row])
+        for row in (BEAM, SKY_SOLAR, FLAT_SOLAR):
+            hours[row] = 0.75 * hours[row] + np.roll(hours[row], 1) / 12 + np.roll(hours[row], -1) / 6
+        return cls(hours, latitude, weather.daylight)
+
+    @cached_property
+    def summary(self) -> dict[str, float]:
+        """What decides whether a climate lies within the training range."""
+        months = np.add.reduceat(self.hours[TEMP], MONTH_STARTS_H) / (24 * MONTH_DAYS)
+        return {
+            "mean_temp_c": float(self.hours[TEMP].mean()),
+            "coldest_month_c": float(months.min()),
+            "mean_solar_w_m2": float(self.hours[FLAT_SOLAR].mean()),
+            "mean_wind_m_s": float(self.hours[WIND].mean()),
+            "latitude_deg": abs(self.latitude),
+        }

@@ -1,0 +1,1 @@
+"""Compare two series by ASHRAE Guideline 14."""

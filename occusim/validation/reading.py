@@ -1,0 +1,171 @@
+"""Read a series from meters, bills or simulation output."""
+
+import calendar
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from occusim.errors import InputError
+from occusim.tables import Table
+from occusim.tables.times import time_zone
+from occusim.tables.units import our_unit, split_header
+from occusim.validation import energyplus_output
+from occusim.validation.series import (
+    DAY,
+    HOUR,
+    TYPICAL_YEAR,
+    Series,
+    Stamps,
+    Times,
+    choose_column,
+    in_our_unit,
+    month_ends,
+    periods_of,
+    unit_of,
+)
+
+Source = str | Path | pd.Series | pd.DataFrame
+_TIME_NAME = re.compile(r"date|time|month|period|\b(start|end|from|to|day|hour|year)\b", re.IGNORECASE)
+_END_NAME = re.compile(r"\b(end|to|until)\b", re.IGNORECASE)
+_MONTHS = {name.casefold(): number for number, name in enumerate(calendar.month_abbr) if name}
+_MONTH = r"^(?:(?P<y1>\d{4})[-/. ])?(?P<month>\d\d?|[a-z]{3,9})\.?(?:[-/. ]+(?P<y2>\d{4}|(?<=[a-z].)\d\d))?$"
+_LONGEST_HOURLY = 48  # More values than this with no times are hours, and fewer are months.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read one of the two series. `role` names its options in messages."""
+
+    role: str
+    column: str | None = None
+    unit: str | None = None
+    stamps: Stamps = "auto"
+    timezone: str | None = None
+    day_first: bool | None = None
+
+
+def _words(header: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", split_header(header)[0])
+
+
+def _months(table: Table, column: str, year_column: str | None) -> tuple[Times, bool] | None:
+    """The starts of months written as 2024-01, Jan 24, January or 1, and whether they have no year."""
+    parts = table.cells[column].iloc[:2000].astype(object).str.lower().str.extract(_MONTH)
+    month = pd.to_numeric(parts["month"], errors="coerce").fillna(parts["month"].str[:3].map(_MONTHS).astype(float))
+    if len(parts) < len(table) or not month.between(1, 12).all():
+        return None
+    years = pd.to_numeric(parts["y1"].fillna(parts["y2"])).to_numpy(float)
+    years = table.numbers(year_column) if year_column else np.where(years < 100, years + 2000, years)
+    if typical := bool(np.isnan(years).any()):
+        years = TYPICAL_YEAR + np.cumsum(np.diff(month, prepend=0) <= 0)
+    return ((years - 1970) * 12 + month.to_numpy() - 1).astype(int).astype("datetime64[M]").astype(
+        "datetime64[s]"
+    ), typical
+
+
+def _standard_time(times: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
+    """From the zone's clock. A series that has the hour which the clocks skip is in standard time already."""
+    summer = ~times.duplicated()
+    local = times.tz_localize(time_zone(zone), ambiguous=summer, nonexistent="NaT")
+    if local.isna().any():
+        return times
+    return local.tz_convert("UTC").tz_localize(None) + pd.Timedelta(hours=standard_offset_h(zone, times[0].year))
+
+
+def standard_offset_h(zone: str, year: int) -> float:
+    offsets: list[Any] = [pd.Timestamp(year, month, 15, tz=time_zone(zone)).utcoffset() for month in (1, 7)]
+    return min(offset.total_seconds() for offset in offsets) / 3600
+
+
+def _stamped(table: Table, columns: list[str], values: Any, unit: str, name: str, how: Reading) -> Series:
+    written, utc, east = (
+        table.times(*columns, day_first=how.day_first, timezone=z) for z in (None, "UTC", "Etc/GMT-1")
+    )
+    in_utc, offset_h = not utc.equals(east), float(((written - utc) / pd.Timedelta(hours=1)).min())
+    times = utc if in_utc else written
+    if how.timezone and not in_utc and (times != times.normalize()).any():
+        times = _standard_time(times, how.timezone)
+    order = np.argsort(times.to_numpy(), kind="stable")
+    distinct, place = np.unique(times.to_numpy()[order], return_inverse=True)
+    starts, ends, messages = periods_of(pd.DatetimeIndex(distinct), how.stamps, name)
+    values = np.where(starts[place] < ends[place], values[order], np.nan)
+    known = {"in_utc": in_utc, "utc_offset_h": offset_h if in_utc and offset_h else None, "messages": messages}
+    return Series.of(name, starts[place], ends[place], values, unit, **known)
+
+
+def _bills(table: Table, first: str, last: str, how: Reading) -> tuple[Times, Times]:
+    """The end date is a day of the period, unless the next period starts on it."""
+    starts, ends = (table.times(column, day_first=how.day_first).to_numpy() for column in (first, last))
+    dates_only = (ends == ends.astype("datetime64[D]")).all()
+    return starts, ends + DAY * (dates_only and np.isin(ends, starts).mean() < 0.5)
+
+
+def _time_columns(table: Table, how: Reading) -> list[str]:
+    """By their names or, failing that, the first column that holds dates."""
+    named = [
+        name
+        for name in table.columns
+        if _TIME_NAME.search(_words(name)) and our_unit(unit_of(name, None)) not in ("kWh", "W")
+    ]
+    named = [name for name in named if name.casefold() != (how.column or "").casefold()]
+    for name in () if named or len(table.columns) < 2 else table.columns[:1]:
+        if not table.is_numeric(name):
+            return [name]
+    return named if len(table.columns) > 1 else []
+
+
+def _from_table(table: Table, how: Reading) -> Series:
+    timing = _time_columns(table, how)
+    numeric = [name for name in table.columns if name not in timing and table.is_numeric(name)]
+    column = choose_column(str(table.path), numeric, how.column, f"--{how.role}-column")
+    name, stated = f"{table.path.name} ({column})", unit_of(column, how.unit)
+    values, unit = in_our_unit(table.numbers(column, "kWh"), stated, how.unit is not None)
+    by_word = {word: c for c in timing[::-1] for word in _words(c).casefold().split()}
+    if len(timing) > 1 and (last := next((c for c in timing[1:] if _END_NAME.search(_words(c))), None)):
+        first = by_word.get("start") or by_word.get("from") or timing[0]
+        return Series.of(name, *_bills(table, first, last, how), values, unit)
+    if (
+        timing
+        and "day" not in by_word
+        and (months := _months(table, by_word.get("month", timing[0]), by_word.get("year")))
+    ):
+        return Series.of(name, months[0], month_ends(months[0]), values, unit, typical=months[1])
+    if timing and not (
+        table.is_numeric(timing[0])
+        and (np.diff(table.numbers(timing[0])) == 1).all()
+        and table.numbers(timing[0])[0] < 2
+    ):
+        clock = []
+        for other in timing[1:2]:
+            with suppress(InputError):
+                table.clock(other)
+                clock = [other]
+        return _stamped(table, [timing[0], *clock], values, unit, name, how)
+    hourly, year = len(values) > _LONGEST_HOURLY, np.datetime64(f"{2004 if len(values) == 8784 else TYPICAL_YEAR}-01")
+    edges = (year + np.arange(len(values) + 1) * (HOUR if hourly else 1)).astype("datetime64[s]")
+    note = f"{name} has no times, so its rows are taken as {'hours' if hourly else 'months'} from 1 January."
+    if hourly and len(values) not in (8760, 8784):
+        raise InputError(
+            f"{name} has no times, and its {len(values):,} rows are not the hours of a year. Add a column of times."
+        )
+    return Series.of(name, edges[:-1], edges[1:], values, unit, typical=True, messages=[note])
+
+
+def read_series(source: Source, how: Reading, **table_options: Any) -> Series:
+    if how.stamps not in ("auto", "start", "end"):
+        raise InputError(f"--{how.role}-stamps is auto, start or end, not {how.stamps!r}.")
+    if isinstance(source, pd.Series | pd.DataFrame):
+        frame = source.to_frame(source.name or how.role) if isinstance(source, pd.Series) else source
+        return _from_table(Table.of(frame.rename_axis("time")), how)
+    option = f"--{how.role}-column"
+    if Path(source).suffix.casefold() in (".sql", ".sqlite"):
+        return energyplus_output.read_sql(Path(source), how.column, how.unit, option)
+    table = Table.read(source, **table_options)
+    if energyplus_output.is_output(table):
+        return energyplus_output.read_csv(table, how.column, how.unit, option)
+    return _from_table(table, how)

@@ -1,0 +1,119 @@
+"""A series of amounts over periods, whatever it was read from."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from occusim.errors import InputError, suggestion
+from occusim.occupants.calendar import Floats
+from occusim.tables.units import conversion, our_unit, split_header
+
+Times = NDArray[np.datetime64]
+Stamps = Literal["auto", "start", "end"]
+HOUR, DAY = np.timedelta64(3600, "s"), np.timedelta64(86_400, "s")
+TYPICAL_YEAR = 2001  # Stands for "no year". Like a typical one, it has no leap day.
+
+
+@dataclass(frozen=True)
+class Series:
+    """Periods in order, with no overlap. `unit` is "kWh", another of ours, or "" if the source states none.
+
+    A `typical` series has no real year; one `in_utc` has times in UTC rather than the site's standard time.
+    """
+
+    name: str
+    starts: Times
+    ends: Times
+    values: Floats
+    unit: str
+    typical: bool = False
+    in_utc: bool = False
+    utc_offset_h: float | None = None
+    messages: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, name: str, starts: Times, ends: Times, values: Floats, unit: str, **known: object) -> "Series":
+        """Sort the periods, drop those with no value, and turn power into energy."""
+        order = np.argsort(starts, kind="stable")
+        order = order[~np.isnan(values[order])]
+        starts, ends, values = starts[order].astype("datetime64[s]"), ends[order].astype("datetime64[s]"), values[order]
+        if not len(values):
+            raise InputError(f"{name} has no values.")
+        for row in np.flatnonzero(ends <= starts)[:1]:
+            raise InputError(f"{name}: the period from {starts[row]} does not end after it starts.")
+        for row in np.flatnonzero(starts[1:] < ends[:-1])[:1]:
+            raise InputError(
+                f"{name} has two values for {starts[row + 1]}. If the clocks went back then, give --timezone; "
+                "otherwise remove one."
+            )
+        if unit == "W":
+            values, unit = values * ((ends - starts) / HOUR) / 1000, "kWh"
+        return cls(name, starts, ends, values, unit, **known)  # type: ignore[arg-type]
+
+    @property
+    def usual_length(self) -> np.timedelta64:
+        return np.timedelta64(int(np.median((self.ends - self.starts).astype(int))), "s")
+
+    @property
+    def span(self) -> str:
+        return f"{self.starts[0].astype('datetime64[D]')} to {(self.ends[-1] - 1).astype('datetime64[D]')}"
+
+
+def unit_of(header: str, stated: str | None) -> str:
+    """The unit that the user states, or that stands in the header, as in "Gas [kWh]" or "heating_kwh"."""
+    suffix = re.search(r"[_ ](k?wh?|mwh|[mg]?j|kbtu|therms?)$", header, re.IGNORECASE)
+    return stated or split_header(header)[1] or (suffix[1] if suffix else "")
+
+
+def in_our_unit(values: Floats, unit: str, stated: bool) -> tuple[Floats, str]:
+    """A unit that we do not know stays as it is written, unless the user stated it."""
+    factor, offset = conversion(unit if stated else None, unit)
+    return values * factor + offset, our_unit(unit)
+
+
+def choose_column(source: str, names: list[str], wanted: str | None, option: str) -> str:
+    """The named one; or the only one; or the only one about heating."""
+    if wanted is None:
+        heating = [name for name in names if re.match(r"heating(?![\W_]*(demand|energytransfer))", name, re.IGNORECASE)]
+        found = names if len(names) == 1 else heating
+    else:
+        exact = [name for name in names if wanted.casefold() in (name.casefold(), split_header(name)[0].casefold())]
+        found = exact or [name for name in names if wanted.casefold() in name.casefold()]
+    if len(found) == 1:
+        return found[0]
+    if not names:
+        raise InputError(f"{source} has no column of numbers.")
+    problem = f"has no series {wanted!r}" if wanted and not found else "has several series"
+    raise InputError(
+        f"{source} {problem}; name one with {option}. {suggestion('' if found else wanted or '', found or names)}"
+    )
+
+
+def month_ends(starts: Times) -> Times:
+    return (starts.astype("datetime64[M]") + 1).astype("datetime64[s]")
+
+
+def periods_of(times: pd.DatetimeIndex, stamps: Stamps, name: str) -> tuple[Times, Times, list[str]]:
+    """The period that each of some distinct, sorted stamps stands for, and what was assumed about that."""
+    at = times.to_numpy().astype("datetime64[s]")
+    gaps, months = np.diff(at), at.astype("datetime64[M]").astype("datetime64[s]")
+    step, dates_only = (np.median(gaps) if len(gaps) else 30 * DAY), bool((times == times.normalize()).all())
+    if step > 27 * DAY and (times.is_month_start.all() or times.is_month_end.all()):
+        before = stamps == "end" and times.is_month_start.all()
+        starts = (months.astype("datetime64[M]") - int(before)).astype("datetime64[s]")
+        return starts, month_ends(starts), []
+    if step > DAY and (gaps % step).any():
+        if stamps == "start":
+            return at, np.append(at[1:], at[-1]), [f"{name}: the last period has no end, and is left out."]
+        note = f"{name}: each date is taken as the last day of its period, so the first, with no start, is left out."
+        return np.append(at[0], at[:-1]) + DAY * dates_only, at + DAY * dates_only, [note]
+    midnights = at.astype("datetime64[D]")
+    ending = step < DAY and at[0] - midnights[0] == step and at[-1] == midnights[-1]
+    ending = ending if stamps == "auto" else stamps == "end"
+    note = f"{name}: each time is taken as the {'end' if ending else 'start'} of its interval."
+    starts = at - step * ending + DAY * (ending and dates_only)
+    return starts, starts + step, [note] * (stamps == "auto" and bool(step < DAY))
