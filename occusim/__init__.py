@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from occusim.energyplus.jobs import Controller as Controller
     from occusim.energyplus.results import RunResult as RunResult
     from occusim.energyplus.templates import KoreanHouse as KoreanHouse
+    from occusim.energyplus.templates import bundled_model as bundled_model
     from occusim.energyplus.templates import bundled_weather as bundled_weather
     from occusim.energyplus.templates import template_path as template_path
     from occusim.energyplus.templates import write_template as write_template
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from occusim.learn.behaviour import BehaviourFit as BehaviourFit
     from occusim.learn.presence import PresenceFit as PresenceFit
     from occusim.models import comfort as comfort
+    from occusim.models.comfort_model import ComfortModel as ComfortModel
+    from occusim.models.comfort_model import shipped_comfort_model as shipped_comfort_model
     from occusim.models.importing import import_model as import_model
     from occusim.models.model import Model as Model
     from occusim.models.presence import PresenceModel as PresenceModel
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from occusim.models.published import published_models as published_models
     from occusim.models.time_use import load_time_use as load_time_use
     from occusim.occupants.scenario import AsModelled as AsModelled
+    from occusim.occupants.scenario import Comfort as Comfort
     from occusim.occupants.scenario import Fmu as Fmu
     from occusim.occupants.scenario import Home as Home
     from occusim.occupants.scenario import Office as Office
@@ -37,6 +41,7 @@ if TYPE_CHECKING:
     from occusim.predicting import predict_heating as predict_heating
     from occusim.report.schedules import ScheduleResult as ScheduleResult
     from occusim.scheduling import add_schedules as add_schedules
+    from occusim.sensing import read_thermal_images as read_thermal_images
     from occusim.simulation import run as run
     from occusim.study.design import Range as Range
     from occusim.study.design import Study as Study
@@ -50,9 +55,11 @@ if TYPE_CHECKING:
     from occusim.surrogate_training import fit_building_table as fit_building_table
     from occusim.surrogate_training import train_surrogate as train_surrogate
     from occusim.surrogate_training import validate_surrogate as validate_surrogate
+    from occusim.survey.votes import Survey as Survey
     from occusim.tables import read_table as read_table
     from occusim.tables.align import align as align
     from occusim.training import train_behaviour as train_behaviour
+    from occusim.training import train_comfort as train_comfort
     from occusim.training import train_presence as train_presence
     from occusim.validating import validate as validate
     from occusim.validation.metrics import guideline14 as guideline14
@@ -62,13 +69,13 @@ if TYPE_CHECKING:
 _MODULES = {
     "energyplus.jobs": "Controller",
     "energyplus.results": "RunResult",
-    "energyplus.templates": "KoreanHouse bundled_weather template_path write_template",
+    "energyplus.templates": "KoreanHouse bundled_model bundled_weather template_path write_template",
     "errors": "InputError OccusimError SimulationError",
     "exporting": "FmuResult attach_fmu export_fmu",
     "inspection": "inspect",
     "models.model": "Model",
     "models.published": "library published_model published_models",
-    "occupants.scenario": "AsModelled Fmu Home Office Scenario",
+    "occupants.scenario": "AsModelled Comfort Fmu Home Office Scenario",
     "simulation": "run",
     "models.presence": "PresenceModel",
     "models.time_use": "load_time_use",
@@ -77,7 +84,7 @@ _MODULES = {
     "scheduling": "add_schedules",
     "tables": "read_table",
     "tables.align": "align",
-    "training": "train_behaviour train_presence",
+    "training": "train_behaviour train_comfort train_presence",
     "learn.behaviour": "BehaviourFit",
     "models.importing": "import_model",
     "learn.presence": "PresenceFit",
@@ -91,6 +98,9 @@ _MODULES = {
     "validating": "validate",
     "validation.metrics": "guideline14",
     "validation.pairing": "Validation",
+    "sensing": "read_thermal_images",
+    "survey.votes": "Survey",
+    "models.comfort_model": "ComfortModel shipped_comfort_model",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted([*_MODULE_OF, "comfort"])

@@ -3,7 +3,7 @@
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -89,3 +89,8 @@ def replaced_file(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def optional_folder(out: str | Path | None) -> AbstractContextManager[Path | None]:
+    """`new_folder`, or None for a caller who wants no files."""
+    return nullcontext() if out is None else new_folder(Path(out))

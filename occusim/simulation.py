@@ -30,13 +30,15 @@ Progress = Callable[[float], None]
 
 def _write_files(result: RunResult, folder: Path) -> None:
     from occusim.report.run import write_run_report
-    from occusim.report.tables import write_hourly_csv
+    from occusim.report.tables import write_csv, write_hourly_csv
 
     with ThreadPoolExecutor(1) as thread:  # Arrow writes without the interpreter, while the report is drawn.
         files = [
             thread.submit(write_hourly_csv, outcome.series, outcome.zones, folder / f"{name}.csv")
             for name, outcome in (("baseline", result.baseline), ("occupants", result.occupants))
         ]
+        if result.occupants.people is not None:
+            write_csv(result.occupants.people.reset_index(), folder / "people.csv")
         write_run_report(result, folder / "report.html")
         for file in files:
             file.result()

@@ -3,7 +3,6 @@
 import json
 import tempfile
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import pandas as pd
 
 from occusim.energyplus.weather import Weather
 from occusim.errors import InputError, SimulationError, optional_module
-from occusim.files import new_folder, replaced_file
+from occusim.files import optional_folder, replaced_file
 from occusim.occupants.plan import check_seed
 from occusim.predicting import Surrogate, load_surrogate
 from occusim.report import surrogate as reports
@@ -67,7 +66,7 @@ def build_surrogate(
 
 def train_surrogate(study: StudyResult | str | Path, *, out: str | Path | None = None, seed: int = 0) -> TableSurrogate:
     """Fit a surrogate of annual and monthly heating to a study. Its `scores` are on households left out in turn."""
-    with nullcontext() if out is None else new_folder(Path(out)) as folder:
+    with optional_folder(out) as folder:
         model, pairs = fit_study_surrogate(
             study if isinstance(study, StudyResult) else load_study(study), check_seed(seed)
         )
@@ -126,8 +125,8 @@ def fit_building_table(
     """
     if min(*layers, *neurons, repeats, 1) < 1 or not (layers and neurons):
         raise InputError("layers, neurons and repeats must all be 1 or more.")
-    table = Table.of(data) if isinstance(data, pd.DataFrame) else Table.read(data, **reading)
-    with nullcontext() if out is None else new_folder(Path(out)) as folder:
+    table = Table.given(data, **reading)
+    with optional_folder(out) as folder:
         sweep: dict[str, Any] = {"preset": preset, "layers": layers, "neurons": neurons, "repeats": repeats}
         fit = paper.fit_paper_pipeline(
             _columns(table, target, features), table.find(target), seed=check_seed(seed), progress=progress, **sweep
@@ -183,7 +182,7 @@ def validate_surrogate(
         raise InputError("Only a study's surrogate can be run afresh. Name the folder of its study with --study.")
     if isinstance(surrogate, HouseSurrogate) and not paths:
         raise InputError("Name at least one weather file, with --weather.")
-    with nullcontext() if out is None else new_folder(Path(out)) as folder:
+    with optional_folder(out) as folder:
         with tempfile.TemporaryDirectory(prefix="occusim-") as scratch, Pool(workers, scheduler, energyplus) as pool:
             if isinstance(surrogate, HouseSurrogate):
                 sites = fresh_sites(houses, check_seed(seed), [Weather.read(path) for path in paths])

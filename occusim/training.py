@@ -1,7 +1,6 @@
 """Fit models to the user's own data."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from occusim.errors import InputError, optional_module, suggestion
-from occusim.files import new_folder
+from occusim.files import new_folder, optional_folder
 from occusim.learn.presence import PresenceFit, fit_days
 from occusim.learn.presence_log import Days, read_log
 from occusim.models.published.rules import DWELL_MIN
@@ -18,6 +17,7 @@ from occusim.tables import Table
 
 if TYPE_CHECKING:
     from occusim.learn.behaviour import BehaviourFit
+    from occusim.learn.comfort.evaluation import ComfortFit
 
 
 def train_presence(
@@ -141,13 +141,9 @@ def train_behaviour(
         check_seed(seed) % 2**32,
     )
 
-    with new_folder(Path(out)) if out else nullcontext() as folder:
+    with optional_folder(out) as folder:
         in_memory = isinstance(data, pd.DataFrame)
-        table = (
-            Table.of(data, reading.get("missing", ()))
-            if isinstance(data, pd.DataFrame)
-            else Table.read(data, **reading)
-        )
+        table = Table.given(data, **reading)
         study = read_study(
             table,
             target,
@@ -172,4 +168,59 @@ def train_behaviour(
             fit.model.save(folder / "model.json")
             fit.predictions.to_csv(folder / "predictions.csv", index=False, float_format="%.6g")
             write_behaviour_report(fit, folder / "report.html")
+    return fit
+
+
+def train_comfort(
+    data: str | Path | pd.DataFrame,
+    *,
+    vote: str,
+    person: str,
+    out: str | Path | None = None,
+    time: str | None = None,
+    features: Sequence[str] | None = None,
+    logs: Sequence[str | Path | pd.DataFrame] = (),
+    within_min: float = 10,
+    scale: str | None = None,
+    methods: Sequence[str] | None = None,
+    split: str = "later",
+    units: Mapping[str, str] | None = None,
+    day_first: bool | None = None,
+    timezone: str | None = None,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda _share: None,
+    **reading: Any,
+) -> "ComfortFit":
+    """Fit a comfort model for each person, and score it on their later votes.
+
+    Parameters
+    ----------
+    vote, person, time
+        The columns of votes, of who cast them, and of when.
+    features
+        Columns, our inputs, "INPUT=COLUMN", the sets "base", "A" and "B", or "all". By default the
+        thermal inputs if there is a room temperature, and otherwise all columns of numbers that are no votes.
+    logs, within_min
+        Tables whose nearest values in time are added to each vote, by person or room if both tables have one.
+    scale
+        "preference", "slider", "sensation" or "cozie", where the votes leave it open.
+    split
+        "later", or "random" as in the papers.
+    units, day_first, timezone, reading
+        As in `read_table`, with `missing`, `decimal` and `sheet`.
+    """
+    from occusim.learn.comfort.evaluation import fit_comfort
+    from occusim.learn.comfort.votes import read_votes
+
+    table, *joined = (Table.given(source, **reading) for source in (data, *logs))
+    columns: dict[str, Any] = {"vote": vote, "person": person, "time": time, "features": features, "scale": scale}
+    clock = {"day_first": day_first, "timezone": timezone}
+    with optional_folder(out) as folder:
+        votes = read_votes(table, joined, units=units or {}, within_min=within_min, clock=clock, **columns)
+        fit = fit_comfort(votes, methods, split, check_seed(seed), progress)
+        if folder:
+            from occusim.report.comfort import write_comfort_report
+
+            fit.model.save(folder / "model.json")
+            write_comfort_report(fit, folder / "report.html")
     return fit

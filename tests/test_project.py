@@ -25,6 +25,7 @@ LAYERS = [
     "learn",
     "fmi",
     "study",
+    "survey",
     "validation",
     "surrogate",
     "report",

@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from occusim.errors import InputError
+
 Idf = Annotated[Path, typer.Argument(help="The model: an IDF or epJSON file.", show_default=False)]
 Out = Annotated[Path, typer.Option(help="A new folder for the results.", show_default=False)]
 Seed = Annotated[int, typer.Option(help="Picks the occupants. The same seed gives the same result.")]
@@ -24,12 +26,21 @@ DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help
 Decimal = Annotated[str | None, typer.Option(help="The decimal mark, if the file leaves it unclear.")]
 Timezone = Annotated[str | None, typer.Option(help="The room's clock, for Unix or UTC times.")]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
+Units = Annotated[list[str] | None, typer.Option(metavar="COLUMN=UNIT", help="Such as Tin=F.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 
 def names(option: str | None) -> list[str] | None:
     """The items of an option such as "a,b"."""
     return [name.strip() for name in option.split(",") if name.strip()] if option else None
+
+
+def pairs(options: list[str] | None) -> dict[str, str]:
+    """The items of a repeated option such as "name=value"."""
+    for option in options or ():
+        if "=" not in option:
+            raise InputError(f"{option!r} lacks its second half: write it as NAME=VALUE.")
+    return dict(option.rpartition("=")[::2] for option in options or ())
 
 
 def print_json(value: Any) -> None:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from occusim.cli import fmu, generate, models, simulate, study, surrogate, train
+from occusim.cli import comfort, fmu, generate, models, simulate, study, surrogate, train
 from occusim.cli.console import Stopped
 from occusim.errors import OccusimError
 
@@ -25,6 +25,8 @@ for command in (
     generate.schedules,
     generate.households,
     surrogate.validate,
+    comfort.survey,
+    comfort.sense,
     simulate.inspect,
     simulate.template,
     models.models,
@@ -33,6 +35,7 @@ for command in (
 training = typer.Typer(help="Fit a model to your own data.", no_args_is_help=True, rich_markup_mode=None)
 training.command()(train.behaviour)
 training.command()(train.presence)
+training.command("comfort")(comfort.train)
 app.add_typer(training, name="train")
 fmus = typer.Typer(help="Export occupants as FMUs.", no_args_is_help=True, rich_markup_mode=None)
 fmus.command()(fmu.export)

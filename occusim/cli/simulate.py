@@ -97,5 +97,5 @@ def template(
     as_json: AsJson = False,
 ) -> None:
     """Write one of occusim's own buildings as an IDF."""
-    path = occusim.write_template(name, out, **dict(setting.partition("=")[::2] for setting in settings or ()))
+    path = occusim.write_template(name, out, **console.pairs(settings))
     console.print_json({"idf": str(path)}) if as_json else print(f"Wrote {path}")

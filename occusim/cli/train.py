@@ -7,7 +7,7 @@ import typer
 
 import occusim
 from occusim.cli import console
-from occusim.cli.console import AsJson, DayFirst, Decimal, Missing, Out, Sheet, Timezone
+from occusim.cli.console import AsJson, DayFirst, Decimal, Missing, Out, Sheet, Timezone, Units
 
 
 def behaviour(
@@ -28,7 +28,7 @@ def behaviour(
     paper: Annotated[bool, typer.Option("--paper", help="All columns, tuned on the folds that score it.")] = False,
     dwell_min: Annotated[float, typer.Option(help="How often people reconsider, in a state model.")] = 60,
     on_value: Annotated[str | None, typer.Option(help="The target's value for on or open, if not 1.")] = None,
-    unit: Annotated[list[str] | None, typer.Option(metavar="COLUMN=UNIT", help="Such as Tin=F.")] = None,
+    unit: Units = None,
     missing: Missing = None,
     day_first: DayFirst = None,
     decimal: Decimal = None,
@@ -55,7 +55,7 @@ def behaviour(
             paper=paper,
             dwell_min=dwell_min,
             on_value=on_value,
-            units=dict(item.rpartition("=")[::2] for item in unit or ()),
+            units=console.pairs(unit),
             missing=missing or (),
             day_first=day_first,
             decimal=decimal,

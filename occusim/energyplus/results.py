@@ -13,6 +13,7 @@ from occusim.kernel.inputs import Input
 from occusim.kernel.layout import table_of
 from occusim.occupants.building import Zone
 from occusim.occupants.calendar import Floats
+from occusim.occupants.feelings import felt_by_people
 from occusim.occupants.plan import SITE, Plan
 from occusim.occupants.scenario import Scenario
 
@@ -69,6 +70,7 @@ class Outcome:
     `series` has the building's energy per step in kWh, by end use, and the outdoor temperature.
     `zones` has columns (quantity, zone), for one copy of a zone with a multiplier.
     Hours of discomfort are a share of person-hours, times `in_use_h`: the baseline's hours per person.
+    With comfort models, `people` has each person's hours of wanting a change, and `discomfort_h` is their mean.
     """
 
     heating_kwh: float
@@ -79,6 +81,8 @@ class Outcome:
     in_use_h: float
     too_cold_h: float
     too_warm_h: float
+    discomfort_h: float | None
+    people: pd.DataFrame | None
     series: pd.DataFrame
     zones: pd.DataFrame
     severe: list[str]
@@ -86,7 +90,7 @@ class Outcome:
     energyplus_dir: Path | None
 
     def summary(self) -> dict[str, object]:
-        tables = ("series", "zones")
+        tables = ("series", "zones", "people")
         values = {name: value for name, value in vars(self).items() if name not in tables}
         return values | {"energyplus_dir": self.energyplus_dir and str(self.energyplus_dir)}
 
@@ -186,7 +190,11 @@ def outcome(
     copies = {zone.name: zone.multiplier for zone in zones}
     person_hours, counted, cold, warm, most = _discomfort(table, plan, copies, temp_comfort)
     in_use_h = counted / (most or 1) if in_use_h is None else in_use_h
+    people = felt_by_people(plan, trace.block) if plan.tastes and trace.block is not None else None
+    wanting = None if people is None else people["wants_warmer_h"] + people["wants_cooler_h"]
     return Outcome(
+        discomfort_h=None if wanting is None else float(wanting.sum() / max(len(wanting), 1)),
+        people=people,
         heating_kwh=totals["heating"],
         heating_demand_kwh=totals["heating_demand"],
         electricity_kwh=totals["electricity"],

@@ -37,13 +37,21 @@ def bundled_weather_files() -> list[Path]:
     return sorted((bundled_package() / "data" / "weather").glob("*.epw"))
 
 
+def _by_part_of_name(part: str, paths: list[Path], what: str) -> Path:
+    for path in paths:
+        if part.casefold() in path.name.casefold():
+            return path
+    raise InputError(f"No {what} for {part!r} comes with the engine. {suggestion(part, (p.stem for p in paths))}")
+
+
 def bundled_weather(place: str = "Chicago") -> Path:
     """One of the weather files that come with the engine, by part of its name."""
-    paths = bundled_weather_files()
-    for path in paths:
-        if place.casefold() in path.name.casefold():
-            return path
-    raise InputError(f"No weather for {place!r} comes with the engine. {suggestion(place, (p.stem for p in paths))}")
+    return _by_part_of_name(place, bundled_weather_files(), "weather")
+
+
+def bundled_model(name: str) -> Path:
+    """One of the reference buildings that come with the engine, by part of its name, such as "RefBldgSmallOffice"."""
+    return _by_part_of_name(name, sorted((bundled_package() / "data" / "model").glob("*.idf")), "model")
 
 
 class KoreanHouse(Schema):

@@ -126,6 +126,13 @@ def _set(plan: Row, device: Row, value: float, time: float) -> None:
 
 
 @kernel
+def operate(plan: Row, room: Row, device: Row, value: float, time: float) -> None:
+    """Someone sets the device for a reason that is none of its rules."""
+    _set(plan, device, value, time)
+    _renew(plan, room, device, time)
+
+
+@kernel
 def _on_event(plan: Row, room: Row, device: Row, trigger: int, time: float) -> None:
     """Try the rules of an arrival or departure in order, until one acts."""
     behaviour = behaviour_at(plan, device.behaviour)

@@ -111,6 +111,21 @@ class Closing(IntEnum):
     RESET_UNLESS_SLEEPER = auto()
 
 
+class Control(IntEnum):
+    """How a zone's set-points are chosen while people are there."""
+
+    FIXED = 0
+    PMV = auto()
+    PERSONAL = auto()
+
+
+class Remedy(IntEnum):
+    CLOTHING = 0
+    WINDOW = auto()
+    FAN = auto()
+    THERMOSTAT = auto()
+
+
 class Signal(IntEnum):
     """How an output is made from channels and profiles; see `outputs`."""
 
@@ -133,11 +148,11 @@ TABLES = {
     # A sum over people or devices. `lag` turns its final level into its mean over the step.
     "channel": record("", "level lag"),
     "output": record(
-        "signal channel other switch profile other_profile keep_profile",
+        "signal channel other switch profile other_profile keep_profile climate",
         "scale other_scale switch_scale low high carry value",
     ),
     "profile": record("first cursor", "mean"),
-    "zone": record("readings above_ground heads awake", "pmv pmv_time temp_lagged temp_recent"),
+    "zone": record("readings above_ground heads awake climate", "pmv pmv_time temp_lagged temp_recent"),
     # A household, or the people who share a workroom. `heads` and `active` are channels.
     "group": record(
         "name key presence first_person persons first_room rooms meeting_room reactive heads active home awake size "
@@ -149,9 +164,16 @@ TABLES = {
     "person": record(
         "name key state next_state room bedroom member role cursor agenda agenda_end day", "share until move_at scanned"
     ),
+    # A person with a comfort model: the table `taste` of those from `tables`, or one of `tastes` from there on.
+    "feeler": record("person tables taste tastes day actions", "extra_clo present_min cold_min warm_min"),
+    # A zone as its feelers find it, and its controller's set-points `low` and `high`.
+    "climate": record(
+        "control order remedies tally outdoor_input present day humid_row outdoor_row",
+        "reach tolerance nudge low high air operative humidity humid_share outdoor_share",
+    ),
     "entry": record("state", "time"),
     "room": record(
-        "zone first_device devices blind cooling window fan lights heads awake is_bedroom first_arrival",
+        "zone group first_device devices blind cooling window fan lights heads awake is_bedroom first_arrival",
         "weight arrived left absence_before absence_after",
     ),
     "device": record(
@@ -201,6 +223,10 @@ class BlockWriter:
         self._parts[table].append({"": slice(first, first + rows), **fields})
         self._counts[table] += rows
         return first
+
+    def amend(self, table: str, row: int, /, **fields: Any) -> None:
+        """Change some fields of a row that was added before."""
+        self._parts[table].append({"": slice(row, row + 1), **fields})
 
     def finish(self, **header_fields: Any) -> Block:
         sizes = {name: self._counts[name] * dtype.itemsize for name, dtype in self._tables.items()}

@@ -1,13 +1,14 @@
 """From what people and devices did during a step to the values that the host applies."""
 
-from occusim.kernel.jit import channel_at, kernel, output_at, profile_at, segment_at
-from occusim.kernel.layout import NONE, Row, Signal
+from occusim.kernel.jit import channel_at, climate_at, kernel, output_at, profile_at, segment_at
+from occusim.kernel.layout import NONE, Control, Row, Signal
 
 # Our assumptions.
 AWAKE_W = 115.0
 ASLEEP_W = 72.0
 COOLING_OFF_C = 60.0
 UNCOOLED_ROOM_C = 30.0
+COOLING_IS_OFF_ABOVE_C = 35.0
 
 
 @kernel
@@ -57,17 +58,29 @@ def _switched(output: Row, share: float) -> float:
 
 
 @kernel
+def _for_comfort(plan: Row, output: Row, setpoint: float, cooling: bool) -> float:
+    """The set-point as the zone's controller, and those present who turned the thermostat, have it."""
+    if output.climate == NONE or not climate_at(plan, output.climate).present or setpoint > COOLING_IS_OFF_ABOVE_C:
+        return setpoint
+    climate = climate_at(plan, output.climate)
+    chosen = setpoint if climate.control == Control.FIXED else climate.high if cooling else climate.low
+    return float(chosen + climate.nudge)
+
+
+@kernel
 def _heating(plan: Row, output: Row, habit: float, minutes: float) -> float:
     """The set-point: at least the frost floor `low`, and at least `high` under the cooling one."""
     original: float = profile_at(plan, output.profile).mean
     if profile_at(plan, output.keep_profile).mean > 0.0:  # The model has switched its heating off.
         return original
-    base = habit if output.scale > 0.0 else original
+    base = _for_comfort(plan, output, habit if output.scale > 0.0 else original, False)
     setpoint: float = max(base + output.other_scale * _mean(plan, output.other, minutes), output.low)
     if output.switch_scale > 0.0:  # Heaters that are off leave only the frost floor.
         setpoint = output.low + (setpoint - output.low) * output.switch_scale * _mean(plan, output.switch, minutes)
     if output.other_profile != NONE:
-        setpoint = min(setpoint, profile_at(plan, output.other_profile).mean - output.high)
+        setpoint = min(
+            setpoint, _for_comfort(plan, output, profile_at(plan, output.other_profile).mean, True) - output.high
+        )
     return setpoint
 
 
@@ -96,7 +109,7 @@ def _value(plan: Row, output: Row, minutes: float) -> float:
     if output.signal == Signal.HEATING:
         return _heating(plan, output, level, minutes)
     if output.signal == Signal.COOLING:
-        return _cooling(profile_at(plan, output.profile).mean, level)
+        return _cooling(_for_comfort(plan, output, profile_at(plan, output.profile).mean, True), output.low + level)
     return float(plan.temp_comfort)
 
 

@@ -52,7 +52,7 @@ def note_weather(plan: Row, minutes: float) -> None:
 
 
 @kernel
-def _device_value(plan: Row, device: int) -> float:
+def device_value(plan: Row, device: int) -> float:
     return 0.0 if device == NONE else float(device_at(plan, device).value)
 
 
@@ -62,12 +62,12 @@ def _zone_reading(plan: Row, room: Row, name: int) -> float:
 
 
 @kernel
-def _surroundings(plan: Row, room: Row) -> tuple[float, float, float, float]:
+def surroundings(plan: Row, room: Row) -> tuple[float, float, float, float]:
     """Air and radiant temperature, air speed and humidity."""
     return (
         _zone_reading(plan, room, Input.TEMP_AIR.value),
         _zone_reading(plan, room, Input.TEMP_RADIANT.value),
-        FAN_AIR_M_S if _device_value(plan, room.fan) else STILL_AIR_M_S,
+        FAN_AIR_M_S if device_value(plan, room.fan) else STILL_AIR_M_S,
         _zone_reading(plan, room, Input.HUMIDITY.value),
     )
 
@@ -76,7 +76,7 @@ def _surroundings(plan: Row, room: Row) -> tuple[float, float, float, float]:
 def _pmv(plan: Row, room: Row) -> float:
     """Rooms with no fan running share their zone's value."""
     zone = zone_at(plan, room.zone)
-    temp_air, temp_radiant, air_speed, humidity = _surroundings(plan, room)
+    temp_air, temp_radiant, air_speed, humidity = surroundings(plan, room)
     if air_speed == STILL_AIR_M_S and zone.pmv_time == plan.time:
         return float(zone.pmv)
     vote = comfort.pmv(temp_air, temp_radiant, air_speed, humidity, MET, plan.clothing)
@@ -87,7 +87,7 @@ def _pmv(plan: Row, room: Row) -> float:
 
 @kernel
 def _index(plan: Row, room: Row, name: int) -> float:
-    temp_air, temp_radiant, air_speed, humidity = _surroundings(plan, room)
+    temp_air, temp_radiant, air_speed, humidity = surroundings(plan, room)
     if name == Input.TEMP_DEW_POINT:
         return comfort.dew_point(temp_air, humidity)
     if name == Input.TEMP_WET_BULB:
@@ -128,7 +128,7 @@ def _operative(plan: Row, room: Row) -> float:
 
 @kernel
 def _daylight(plan: Row, room: Row) -> float:
-    shaded = _device_value(plan, room.blind) * (1.0 - BLIND_TRANSMITTANCE)
+    shaded = device_value(plan, room.blind) * (1.0 - BLIND_TRANSMITTANCE)
     return _zone_reading(plan, room, Input.DAYLIGHT.value) * (1.0 - shaded)
 
 
@@ -174,11 +174,11 @@ def _derived(plan: Row, room: Row, device: Row, name: int, time: float) -> float
     elif name == Input.HABIT:
         value = device.habit
     elif name == Input.BLIND_DOWN:
-        value = _device_value(plan, room.blind)
+        value = device_value(plan, room.blind)
     elif name == Input.COOLING_ON:
-        value = _device_value(plan, room.cooling)
+        value = device_value(plan, room.cooling)
     elif name == Input.WINDOW_OPEN:
-        value = _device_value(plan, room.window)
+        value = device_value(plan, room.window)
     elif name == Input.TEMP_AIR_TREND:
         value = _zone_reading(plan, room, Input.TEMP_AIR.value) - zone_at(plan, room.zone).temp_lagged
     elif name == Input.TEMP_AIR_RECENT:

@@ -1,6 +1,6 @@
 """The kernel's two calls. A host calls `start` once, then writes readings and calls `advance`."""
 
-from occusim.kernel import actions, appliances, outputs, presence, senses, streams
+from occusim.kernel import actions, appliances, feelings, outputs, presence, senses, streams
 from occusim.kernel.jit import alarm_at, behaviour_at, device_at, group_at, kernel, profile_at, room_at, segment_at
 from occusim.kernel.layout import DAY_MIN, NEVER, Row
 
@@ -16,6 +16,7 @@ def start(plan: Row, seed: int) -> None:
         group.key = streams.derive(root, group.name)
         for room_index in range(group.first_room, group.first_room + group.rooms):
             room = room_at(plan, room_index)
+            room.group = index
             room.arrived = room.left = -DAY_MIN
             for device_index in range(room.first_device, room.first_device + room.devices):
                 device = device_at(plan, device_index)
@@ -23,6 +24,7 @@ def start(plan: Row, seed: int) -> None:
                 device.habit = streams.uniform(group.key, behaviour_at(plan, device.behaviour).name)
                 device.due, device.changed = NEVER, -DAY_MIN
         presence.start_group(plan, group)
+    feelings.start(plan)
 
 
 @kernel
@@ -56,6 +58,8 @@ def advance(plan: Row, minutes: float) -> None:
     senses.note_weather(plan, minutes)
     if plan.remembers:
         senses.remember(plan, minutes)
+    if plan.feeler_count:
+        feelings.live(plan, minutes)
     for index in range(plan.group_count):
         alarm = alarm_at(plan, index)
         if alarm.time < end:

@@ -29,6 +29,8 @@ _SPELLINGS = {
     "humidity_outdoor": (f"{_OUT}{_HUMID}|{_HUMID}{_OUT}", "rhoutisd"),
     "wind_speed": ("wind(speed)?",),
     "solar_outdoor": ("ghi|solar(radiation)?|globalradiation",),
+    "temp_skin": (f"(side)?(face|facial)?skin{_TEMP}|{_TEMP}skin|face{_TEMP}",),
+    "temp_clothing": (f"clothing(surface)?{_TEMP}|{_TEMP}clothing",),
     "illuminance": ("lux",),
     "people": ("awake", "occupancy|occupied|occupants|presence|present|headcount"),
 }

@@ -103,9 +103,17 @@ def _cart(tree: Any, leaves: Any) -> Tree:
     return _tree(children[0] < 0, tree.feature, tree.threshold, leaves, *children, tree.missing_go_to_left)
 
 
-def _forest(model: Any, features: Features) -> Trees:
+def class_forests(model: Any, features: Sequence[Feature]) -> list[Trees]:
+    """For each of a forest's classes, the predictor of its chance."""
     grown = [member.tree_ for member in getattr(model, "estimators_", [model])]
-    return Trees(features=features, trees=[_cart(tree, tree.value[:, 0, 1]) for tree in grown], averaged=True)
+    return [
+        Trees(features=features, trees=[_cart(tree, tree.value[:, 0, k]) for tree in grown], averaged=True)
+        for k in range(len(model.classes_))
+    ]
+
+
+def _forest(model: Any, features: Features) -> Trees:
+    return class_forests(model, features)[1]
 
 
 def _boosting(model: Any, features: Features) -> Trees:

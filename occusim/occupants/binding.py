@@ -4,6 +4,7 @@ from occusim.errors import listed
 from occusim.occupants.building import CONTROLS, Zone
 from occusim.occupants.calendar import Calendar
 from occusim.occupants.crowds import add_as_modelled
+from occusim.occupants.feelings import add_feelers
 from occusim.occupants.homes import add_home
 from occusim.occupants.offices import add_offices
 from occusim.occupants.plan import Plan, PlanWriter
@@ -22,13 +23,17 @@ def build_plan(scenario: Scenario, zones: list[Zone], calendar: Calendar) -> Pla
     writer = PlanWriter(calendar)
     wanted: dict[str, set[str]] = {}
     for home, rooms in uses.homes:
+        first_person = writer.rows.count("person")
         add_home(writer, rooms, home)
+        add_feelers(writer, first_person, home)
         wanted |= {zone.name: _controls(home) for zone in rooms}
     for office in scenario.offices:
         desks, meetings = (
             [zone for use, zone in found if use is office] for found in (uses.offices, uses.meeting_rooms)
         )
+        first_person = writer.rows.count("person")
         add_offices(writer, desks, meetings, office)
+        add_feelers(writer, first_person, office)
         wanted |= {zone.name: _controls(office) for zone in desks + meetings}
     for zone in uses.others if scenario.as_modelled.people else ():
         add_as_modelled(writer, zone, scenario.as_modelled)

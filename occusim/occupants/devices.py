@@ -8,9 +8,11 @@ import numpy as np
 
 from occusim.kernel.layout import NONE, Closing, Signal
 from occusim.models.model import Gate, Model, Rule
+from occusim.models.predictors import Logistic
 from occusim.models.published.rules import certain_from
 from occusim.occupants.building import Load
 from occusim.occupants.calendar import Floats
+from occusim.occupants.feelings import add_climate
 from occusim.occupants.plan import Blinds, Opening, PlanWriter, ZoneRow, name_key
 from occusim.occupants.scenario import Home, Occupancy
 
@@ -67,6 +69,12 @@ def _shut_while_cooling(model: Model) -> Model:
     return model.model_copy(update={"rules": (*rules, shut)})
 
 
+def _by_hand(device: Any) -> Model:
+    """A device with no rules of its own, which only uncomfortable people operate."""
+    never = Rule(kind="arrival", action="on", predictor=Logistic(intercept=-100))
+    return Model(name=f"{device} for comfort", device=device, rules=[never])
+
+
 def varying(writer: PlanWriter, loads: list[Load]) -> list[Load]:
     """A load that never changes is not something that the occupants switch."""
     return [load for load in loads if _span(writer.calendar.schedule(load.schedule)) > 0]
@@ -79,8 +87,11 @@ def _span(values: Floats) -> float:
 def fit_devices(writer: PlanWriter, row: ZoneRow, use: Occupancy) -> dict[str, Fitting]:
     """The devices that the scenario wants and the zone allows."""
     fittings: dict[str, Fitting] = {}
+    add_climate(writer, row, use)
     for device, control in _CONTROL_OF.items():
         model = getattr(use, device)
+        if model is None and use.comfort and device.removesuffix("s") in {"window", "fan"} & set(use.comfort.actions):
+            model = writer.once(("by hand", device), partial(_by_hand, device))
         if not isinstance(model, Model) or not row.zone.can_drive(control):
             continue
         if device == "lights" and not varying(writer, row.zone.lights):
@@ -94,7 +105,7 @@ def fit_devices(writer: PlanWriter, row: ZoneRow, use: Occupancy) -> dict[str, F
             writer.note(row.zone.name, "The occupants' blinds replace the model's shading schedule in {}.")
         if device == "windows" and "cooling" in fittings:
             model = writer.once(("shut", id(model)), partial(_shut_while_cooling, model))
-        if device in ("fan", "door"):
+        if device == "door" or (device == "fan" and not use.comfort):
             writer.note(
                 row.zone.name, f"The {device} in {{}} is simulated and reported, but drives nothing in the model."
             )
@@ -169,12 +180,15 @@ def drive_devices(
             original = calendar.schedule(load.schedule)
             levels = {"low": original.min(), "scale": _span(original) * per_room}
             writer.output(zone.name, "lights", load, Signal.SCALED, **(mean | levels))
-        for setpoint in zone.cooling if device == "cooling" else ():
-            profile = writer.profile(calendar.schedule(setpoint.schedule))
-            writer.output(zone.name, "cooling", setpoint, Signal.COOLING, profile=profile, **mean)
+
+    cooler, climate = fittings.get("cooling"), row.climate if row.thermostatic else NONE
+    for setpoint in zone.cooling if cooler or row.thermostatic else ():
+        share_on: dict[str, float] = {"channel": cooler.channel, "scale": per_room} if cooler else {"low": 1.0}
+        profile = writer.profile(calendar.schedule(setpoint.schedule))
+        writer.output(zone.name, "cooling", setpoint, Signal.COOLING, profile=profile, climate=climate, **share_on)
 
     thermostat, heater = fittings.get("thermostat"), fittings.get("heater")
-    for setpoint in zone.heating if thermostat or heater or habit_channel is not None else ():
+    for setpoint in zone.heating if thermostat or heater or row.thermostatic or habit_channel is not None else ():
         writer.output(
             zone.name,
             "heating",
@@ -191,6 +205,7 @@ def drive_devices(
             keep_profile=writer.profile(
                 _heating_is_off(writer, row, calendar.schedule(setpoint.schedule), use.frost_floor_c)
             ),
+            climate=climate,
             low=use.frost_floor_c,
             high=setpoint.gap_k,
         )

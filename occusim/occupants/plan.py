@@ -89,6 +89,8 @@ class Plan:
     devices: tuple[tuple[str, str], ...]
     # The kind of each of those devices if its model tells types of user apart, and otherwise "".
     typed_devices: tuple[str, ...]
+    # The person whose comfort model each of the block's tables is.
+    tastes: tuple[str, ...]
     uses: dict[str, str]
     messages: tuple[str, ...]
 
@@ -99,7 +101,7 @@ class Plan:
         """
         given = dict(readings or {})
         missing = sorted({reading.name for reading in self.readings} - given.keys())
-        if missing and (given or self.devices):
+        if missing and (given or self.devices or self.tastes):
             raise InputError(f"This plan needs readings of: {', '.join(missing)}.")
         results = np.empty((len(self.outputs), 1, self.calendar.steps))
         block = self.fill(results, [check_seed(seed)], range(len(self.outputs)), given)
@@ -147,6 +149,8 @@ class ZoneRow:
     heads: int
     awake: int
     rooms: int = 0
+    climate: int = NONE
+    thermostatic: bool = False  # Whether comfort moves its set-points.
 
 
 class PlanWriter:
@@ -161,6 +165,7 @@ class PlanWriter:
         self.uses: dict[str, str] = {}
         self.devices: list[tuple[str, str]] = []
         self.typed_devices: list[str] = []
+        self.tastes: list[str] = []
         self._site = self.rows.add("number", SITE_READINGS)
         self._readings: dict[tuple[str, str], Reading] = {}
         self.outputs: list[Output] = []
@@ -202,7 +207,13 @@ class PlanWriter:
         first_reading = self.rows.add("number", READINGS - SITE_READINGS)
         heads, awake = self.channel(), self.channel()
         index = self.rows.add(
-            "zone", readings=first_reading, above_ground=zone.above_ground, heads=heads, awake=awake, pmv_time=-1
+            "zone",
+            readings=first_reading,
+            above_ground=zone.above_ground,
+            heads=heads,
+            awake=awake,
+            pmv_time=-1,
+            climate=NONE,
         )
         self.uses[zone.name] = use
         self.output(zone.name, "people", None, Signal.SCALED, channel=heads, scale=1 / zone.multiplier)
@@ -304,7 +315,7 @@ class PlanWriter:
         header_of(block)["origin"] = (first - first.astype("datetime64[Y]")).astype(int)
         notes = [message.replace("{}", listed(list(dict.fromkeys(zones)))) for message, zones in self._notes.items()]
         readings, messages = tuple(self._readings.values()), (*self.messages, *notes)
-        devices = tuple(self.devices), tuple(self.typed_devices)
+        devices = tuple(self.devices), tuple(self.typed_devices), tuple(self.tastes)
         return Plan(block, calendar, readings, tuple(self.outputs), *devices, self.uses, messages)
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from occusim.errors import InputError, suggestion
+from occusim.models.comfort_model import SHIPPED, ComfortModel, shipped_comfort_model
 from occusim.models.model import Device, Model
 from occusim.models.presence import Chains, PresenceModel, Routine
 from occusim.models.published import DUTCH_HABITS, published_model, published_presence
@@ -114,6 +115,61 @@ class AsModelled(Schema):
     equipment: bool = True
 
 
+def _comfort_model(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, str | Path):
+        return value
+    try:
+        return shipped_comfort_model() if value == SHIPPED else ComfortModel.load(_folder(info) / value)
+    except InputError as error:
+        raise ValueError(str(error)) from None
+
+
+class Comfort(Schema):
+    """People with comfort models. `people` names some of the model's, or is "drawn" for draws from its population.
+
+    An uncomfortable person takes the first of `actions` that can still help. The "personal" `control` keeps a zone
+    where the expected share of people who want a change is within `tolerance` of the least possible.
+    """
+
+    model: Annotated[ComfortModel, BeforeValidator(_comfort_model)] = _default(SHIPPED)
+    people: Annotated[tuple[str, ...], Field(min_length=1)] | Literal["drawn"] | None = None
+    actions: tuple[Annotated[Literal["clothing", "window", "fan", "thermostat"], Word], ...] = (
+        "clothing",
+        "thermostat",
+    )
+    control: Annotated[Literal["fixed", "pmv", "personal"], Word] = "fixed"
+    tolerance: float = Field(0.005, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _people_exist(self) -> Self:
+        for name in set(self.names) - self.model.people.keys():
+            raise ValueError(f"the model has no person {name!r}. {suggestion(name, self.model.people)}")
+        if not self.names and self.model.pooled is None:
+            raise ValueError("people can be drawn only from a pooled model")
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The model's people who take part; none if they are drawn."""
+        return () if isinstance(self.people, str) else self.people or tuple(self.model.people)
+
+    @property
+    def moves_setpoints(self) -> bool:
+        return self.control != "fixed" or "thermostat" in self.actions
+
+
+def _comfort(value: Any) -> Any:
+    return (
+        {}
+        if value is True
+        else None
+        if value is False
+        else {"model": value}
+        if isinstance(value, str | Path | ComfortModel)
+        else value
+    )
+
+
 class Occupancy(Schema):
     """What homes and offices have in common. None (false in TOML) leaves a device as modelled."""
 
@@ -125,6 +181,7 @@ class Occupancy(Schema):
     heater: ModelChoice = None
     fan: ModelChoice = None
     door: ModelChoice = None
+    comfort: Annotated[Comfort | None, BeforeValidator(_comfort)] = None
     opening_share: float = Field(0.2, gt=0, le=1)
     frost_floor_c: Celsius = 7.0
     thermostat_range_k: float = Field(3.0, ge=0, le=10)
@@ -220,13 +277,13 @@ class Scenario(Schema):
     def reactive_devices(self) -> list[str]:
         """The devices whose use depends on the simulated rooms."""
         uses = (*self.homes, *self.offices)
-        return sorted({name for use in uses for name, value in use if isinstance(value, Model)})
+        return sorted({name for use in uses for name, value in use if isinstance(value, Model | Comfort)})
 
     def open_loop(self) -> "Scenario":
         """Without what reacts to the rooms. Lights follow daylight at home, and presence at work."""
 
         def without(use: Occupancy, lights: str) -> Any:
-            reactive = [name for name, value in use if isinstance(value, Model)]
+            reactive = [name for name, value in use if isinstance(value, Model | Comfort)]
             return use.model_copy(update={name: lights if name == "lights" else None for name in reactive})
 
         homes, offices = (
@@ -240,7 +297,9 @@ class Scenario(Schema):
         model = source if isinstance(source, Model) else _load_model(source)
         if not (self.homes or self.offices):
             raise InputError("A model needs people: choose the scenario home or office, or a file with one of them.")
-        idle = dict.fromkeys((*get_args(Device), "equipment", "hot_water", "setpoints")) | {model.device: model}
+        idle = dict.fromkeys((*get_args(Device), "equipment", "hot_water", "setpoints", "comfort")) | {
+            model.device: model
+        }
         uses = {
             label: [{name: idle.get(name, value) for name, value in use} for use in getattr(self, label)]
             for label in ("homes", "offices")

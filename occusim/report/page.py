@@ -36,7 +36,8 @@ def write_page(path: Path, title: str, subtitle: str, sections: Sequence[Section
 def model_sections(scenario: Scenario) -> Iterator[Section]:
     """The provenance of the scenario's models."""
     uses = (*scenario.homes, *scenario.offices)
-    models = {value.name: value for use in uses for _, value in use if isinstance(value, Shareable)}
+    chosen = (getattr(value, "model", value) for use in uses for _, value in use)
+    models = {value.name: value for value in chosen if isinstance(value, Shareable)}
     rows = [
         [model.name, f"{source.citation}. {source.population}.", " ".join((source.verification, *source.assumptions))]
         for model in models.values()

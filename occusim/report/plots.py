@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -242,4 +243,17 @@ def agreement(reference: ArrayLike, predicted: ArrayLike, unit: str) -> str:
             axes.set(title=f"{title}{unit}", xlabel=f"Reference{unit}")
             for axis in (axes.xaxis, axes.yaxis):
                 axis.set(major_locator=MaxNLocator(6), major_formatter=_THOUSANDS)
+    return drawn.svg
+
+
+def clouds(named: Mapping[str, tuple[pd.Series, pd.Series]], x_label: str, y_label: str) -> str:
+    """Each name's points, and a large mark at their mean."""
+    with canvas(1, 1, 3.6, right=0.75) as drawn:
+        axes = drawn.axes[0, 0]
+        for (name, (x, y)), colour in zip(named.items(), cycle(COLOURS), strict=False):
+            axes.plot(x, y, ".", color=colour, alpha=0.6)
+            axes.plot(x.mean(), y.mean(), "D", color=colour, markersize=9, markeredgecolor="white", label=_short(name))
+        axes.set(title=y_label, xlabel=x_label)
+        axes.yaxis.set_major_formatter(_THOUSANDS)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return drawn.svg

@@ -109,6 +109,18 @@ def _zones(result: RunResult) -> Section:
     return Section("Zones with occupants", table=rows, text_columns=2)
 
 
+def _comfort(people: pd.DataFrame) -> Section:
+    wanting = people["wants_warmer_h"] + people["wants_cooler_h"]
+    rows = [["Person", "Zone", "Comfort model", "Hours present", "Wanting it warmer", "Wanting it cooler", "Actions"]]
+    for number, person in people.loc[wanting.sort_values(ascending=False).index[:50]].iterrows():
+        rows.append([str(number), person["zone"], person["model"], *(f"{value:,.0f}" for value in person.iloc[2:])])
+    text = (
+        "Each hour counts by the chance that the person would vote for a change. The worst come first; "
+        "people.csv has all."
+    )
+    return Section("Each person's comfort", text, table=rows, text_columns=3)
+
+
 def write_run_report(result: RunResult, path: Path) -> None:
     runs = {"Baseline": result.baseline, "Occupants": result.occupants}
     inputs = result.record["inputs"]
@@ -121,6 +133,8 @@ def write_run_report(result: RunResult, path: Path) -> None:
     if result.messages:
         sections.append(Section("Messages", bullets=result.messages))
     sections.append(_energy(runs))
+    if result.occupants.people is not None:
+        sections.append(_comfort(result.occupants.people))
     if "people" in result.occupants.zones:
         sections += [_year(result), _weeks(result, runs), _zones(result)]
     sections += [*model_sections(result.scenario), record_section(result.record)]

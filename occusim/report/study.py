@@ -111,6 +111,18 @@ def _peak_and_comfort(result: StudyResult, names: dict[int, str]) -> Section:
     return Section("Peak load and comfort", text, table=rows, svg=_spreads(result, names, columns))
 
 
+def _energy_against_discomfort(result: StudyResult, names: dict[int, str]) -> Iterator[Section]:
+    clouds, rows = {}, [["Case", "Heating and cooling bought, kWh", "Hours of wanting a change"]]
+    for case, name in names.items():
+        if (hours := result.values("discomfort_h", case)).count():
+            energy = result.values("heating_kwh", case) + result.values("cooling_kwh", case)
+            clouds[name] = hours, energy
+            rows.append([name, _interval(result.estimate(energy, case)), _interval(result.estimate(hours, case))])
+    if clouds:
+        text = "Hours are per person, by each person's comfort model. A dot is one set of occupants."
+        yield Section("Energy against discomfort", text, table=rows, svg=plots.clouds(clouds, rows[0][2], rows[0][1]))
+
+
 def _months(result: StudyResult, names: dict[int, str]) -> Section:
     months = {
         name: calendar.month_abbr[int(name[-2:])] for name in result.runs.columns if name.startswith("heating_kwh_")
@@ -201,6 +213,7 @@ def write_study_report(result: StudyResult, path: Path) -> None:
             text = "Each household is compared with itself in the first design."
             svg = plots.spreads({"Heating saved, kWh": paired}) if paired else ""
             sections.append(Section("Savings", text, table=savings, svg=svg))
+        sections += _energy_against_discomfort(result, names)
         sections += [_peak_and_comfort(result, names), _months(result, names), _variance(result, names)]
         sections += _convergence(result, names)
     households = result.runs["household"].max()

@@ -10,7 +10,7 @@ import pandas as pd
 from occusim.models.schema import Shareable
 from occusim.report import plots
 from occusim.report.page import Section, write_page
-from occusim.report.validation import figure
+from occusim.report.tables import figure
 from occusim.surrogate.prediction import Prediction
 from occusim.surrogate.table_model import TableSurrogate
 from occusim.validation.metrics import FORMULAS, LIMITS

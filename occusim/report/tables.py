@@ -10,6 +10,10 @@ import pyarrow.csv
 from occusim.energyplus.results import Outcome
 
 
+def figure(value: float, spec: str) -> str:
+    return "" if np.isnan(value) else format(value, spec)
+
+
 def change_row(label: str, before: float, after: float) -> list[str]:
     return [label, f"{before:,.0f}", f"{after:,.0f}", f"{100 * (after / before - 1):+.1f} %" if before >= 1 else ""]
 
@@ -29,6 +33,8 @@ def comparison(baseline: Outcome, occupants: Outcome) -> list[list[str]]:
         ("Hours too warm", lambda run: run.too_warm_h),
     ):
         rows.append(change_row(label, value(baseline), value(occupants)))
+    if occupants.discomfort_h is not None:
+        rows.append(["Hours of wanting a change, by comfort model", "", f"{occupants.discomfort_h:,.0f}", ""])
     return rows
 
 

@@ -1,6 +1,5 @@
 """The report of a Guideline 14 comparison."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,9 @@ import pandas as pd
 
 from occusim.report import plots
 from occusim.report.page import Section, write_page
+from occusim.report.tables import figure
 from occusim.validation.metrics import FORMULAS, LIMITS, Metrics
 from occusim.validation.pairing import Validation
-
-
-def figure(value: float, spec: str) -> str:
-    return "" if math.isnan(value) else format(value, spec)
 
 
 def metric_rows(metrics: Mapping[str, Metrics]) -> list[list[str]]:

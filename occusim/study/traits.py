@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from occusim.kernel.arrays import run_steps
-from occusim.kernel.layout import DAY_MIN, Block, table_of
+from occusim.kernel.layout import DAY_MIN, Block, header_of, table_of
 from occusim.occupants.building import Zone
 from occusim.occupants.calendar import Floats
 from occusim.occupants.plan import Plan
@@ -27,6 +27,7 @@ def _only_coming_and_going(plan: Plan) -> Plan:
     block = plan.block.copy()
     groups = table_of(block, "group")
     groups["reactive"] = groups["appliances"] = table_of(block, "output")["switch_scale"] = 0
+    header_of(block)["feeler_count"] = 0
     return replace(plan, block=block)
 
 

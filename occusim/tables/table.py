@@ -82,6 +82,15 @@ class Table:
         """A table that is already in memory."""
         return cls(Path("the table"), frame_cells(frame), "", tuple(missing), ".")
 
+    @classmethod
+    def given(cls, source: str | Path | pd.DataFrame, **reading: Any) -> "Table":
+        """A table in a file, read with these options, or in memory."""
+        return (
+            cls.of(source, reading.get("missing", ()))
+            if isinstance(source, pd.DataFrame)
+            else cls.read(source, **reading)
+        )
+
     def __len__(self) -> int:
         return len(self.cells)
 

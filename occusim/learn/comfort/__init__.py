@@ -1,0 +1,1 @@
+"""Personal comfort models from votes."""
