@@ -18,9 +18,13 @@ if TYPE_CHECKING:
     from occusim.exporting import attach_fmu as attach_fmu
     from occusim.exporting import export_fmu as export_fmu
     from occusim.inspection import inspect as inspect
+    from occusim.learn.appliances.rules import association_rules as association_rules
     from occusim.learn.behaviour import BehaviourFit as BehaviourFit
     from occusim.learn.presence import PresenceFit as PresenceFit
+    from occusim.mining import generate_appliances as generate_appliances
+    from occusim.mining import mine as mine
     from occusim.models import comfort as comfort
+    from occusim.models.appliances import ApplianceModel as ApplianceModel
     from occusim.models.comfort_model import ComfortModel as ComfortModel
     from occusim.models.comfort_model import shipped_comfort_model as shipped_comfort_model
     from occusim.models.importing import import_model as import_model
@@ -101,6 +105,9 @@ _MODULES = {
     "sensing": "read_thermal_images",
     "survey.votes": "Survey",
     "models.comfort_model": "ComfortModel shipped_comfort_model",
+    "mining": "generate_appliances mine",
+    "learn.appliances.rules": "association_rules",
+    "models.appliances": "ApplianceModel",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted([*_MODULE_OF, "comfort"])

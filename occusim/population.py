@@ -37,7 +37,7 @@ class Households:
     floor_area_m2
         By default RESNET 301's 2,000 ft².
     weather, latitude
-        An EPW file for the daylight; without one, an average sky at that latitude.
+        An EPW file for the daylight and the cold; without one, an average sky at that latitude.
     """
 
     count: int
@@ -72,9 +72,12 @@ class Households:
         home = home_of(self.home)
         if "heating_setpoint_c" in self.quantities and not home.setpoints:
             raise InputError("The home has no setpoints, so leave heating_setpoint_c out of the quantities.")
-        daylight = Weather.read(self.weather).daylight if self.weather else Daylight.at_latitude(self.latitude)
         days = pd.Timestamp(self.year, 12, 31).day_of_year
-        calendar = replace(Calendar.regular(f"{self.year}-01-01", days, 60 // self.step_min), daylight=daylight)
+        calendar = Calendar.regular(f"{self.year}-01-01", days, 60 // self.step_min)
+        if self.weather:
+            calendar = Weather.read(self.weather).on(calendar)
+        else:
+            calendar = replace(calendar, daylight=Daylight.at_latitude(self.latitude))
         return household_plan(home, calendar, self.floor_area_m2, self.quantities)
 
     def _batches(self, plan: Plan, size: int) -> Iterator[tuple[range, NDArray[np.float32]]]:

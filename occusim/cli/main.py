@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from occusim.cli import comfort, fmu, generate, models, simulate, study, surrogate, train
+from occusim.cli import comfort, fmu, generate, mine, models, simulate, study, surrogate, train
 from occusim.cli.console import Stopped
 from occusim.errors import OccusimError
 
@@ -25,6 +25,7 @@ for command in (
     generate.schedules,
     generate.households,
     surrogate.validate,
+    mine.mine,
     comfort.survey,
     comfort.sense,
     simulate.inspect,

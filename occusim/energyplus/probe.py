@@ -90,19 +90,19 @@ def _run_probe(
 def calendar_of(trace: Trace, weather: Weather, schedules: dict[str, np.ndarray]) -> Calendar:
     year, month, day, day_of_week, holiday, dst, environment = trace.days.T
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    temp_daily_mean, temp_running_mean = weather.history(100 * month + day)
-    return Calendar(
+    unknown = np.full(len(day), np.nan)
+    calendar = Calendar(
         steps_per_hour=trace.steps_per_hour,
         dates=months.astype("datetime64[D]") + (day - 1),
         weekday=(day_of_week + 5) % 7,  # The engine counts from Sunday as 1.
         holiday=holiday == 1,
         dst=dst != 0,
         starts_period=np.diff(environment, prepend=-1) != 0,
-        temp_daily_mean=temp_daily_mean,
-        temp_running_mean=temp_running_mean,
+        temp_daily_mean=unknown,
+        temp_running_mean=unknown,
         schedules=schedules,
-        daylight=weather.daylight,
     )
+    return weather.on(calendar)
 
 
 def probe(

@@ -1,7 +1,7 @@
 """Reading and checking an EPW weather file, which EnergyPlus itself checks poorly."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from occusim.errors import InputError
 from occusim.files import decode, read_bytes
-from occusim.occupants.calendar import YEAR_DAYS, Daylight, Floats, year_day
+from occusim.occupants.calendar import YEAR_DAYS, Calendar, Daylight, Floats, year_day
 
 _HEADER_LINES = 8
 # Position in a row, counting from 0, of each field that a simulation cannot do without.
@@ -65,14 +65,17 @@ class Weather:
             path, text, hashlib.sha256(data).hexdigest(), month_days, temperature.filled(np.nan), _daylight(days)
         )
 
-    def history(self, month_days: NDArray[np.int64]) -> tuple[Floats, Floats]:
-        """Yesterday's mean and the running mean for each date (100 month + day), wrapping round the file."""
+    def on(self, calendar: Calendar) -> Calendar:
+        """The calendar with this daylight, and each date's mean and running mean of earlier days, wrapping round."""
+        dates = calendar.dates.astype("datetime64[M]")
+        month_days = 100 * (dates.astype(int) % 12 + 1) + (calendar.dates - dates).astype(int) + 1
         weights = 0.8 ** np.arange(30)
         rows = np.argmax(month_days[:, None] == self.month_days, axis=1)
         before = rows[:, None] - 1 - np.arange(30)
         whole_year = len(self.month_days) >= 365
         earlier = self.temp_daily_mean[before % len(self.month_days) if whole_year else np.maximum(before, 0)]
-        return earlier[:, 0], earlier @ weights / weights.sum()
+        means = {"temp_daily_mean": earlier[:, 0], "temp_running_mean": earlier @ weights / weights.sum()}
+        return replace(calendar, daylight=self.daylight, **means)
 
 
 def _daylight(days: Floats) -> Daylight:

@@ -6,10 +6,10 @@ count. An appliance with no durations runs all the time instead, at its hourly l
 
 import math
 
-from occusim.kernel import streams
-from occusim.kernel.jit import appliance_at, cycle_at, day_at, kernel, numbers_at, room_at
+from occusim.kernel import fitted, streams
+from occusim.kernel.fitted import set_level
+from occusim.kernel.jit import appliance_at, cycle_at, kernel, numbers_at, room_at
 from occusim.kernel.layout import DAY_MIN, NEVER, NONE, Row
-from occusim.kernel.outputs import change
 
 # Richardson et al. 2009.
 DARK_BELOW_W_M2 = 60.0
@@ -27,10 +27,7 @@ def _awake(plan: Row, group: Row, appliance: Row) -> int:
 
 @kernel
 def _hourly(plan: Row, cycle: Row, time: float) -> float:
-    today = int(time / DAY_MIN)
-    day = day_at(plan, today)
-    hour = int((time - today * DAY_MIN) / 60.0) + day.dst
-    return float(numbers_at(plan, cycle.hours)[24 * day.day_off + (hour if hour < 24 else 0)])
+    return float(numbers_at(plan, cycle.hours)[fitted.hour_of_week(plan, time)])
 
 
 @kernel
@@ -58,12 +55,6 @@ def _find_start(plan: Row, appliance: Row, time: float) -> None:
 
 
 @kernel
-def _set_level(plan: Row, appliance: Row, level: float, time: float) -> None:
-    change(plan, appliance.channel, level - appliance.level, time)
-    appliance.level = level
-
-
-@kernel
 def _schedule(plan: Row, group: Row) -> None:
     soonest = NEVER
     for index in range(group.first_appliance, group.first_appliance + group.appliances):
@@ -87,6 +78,9 @@ def start(plan: Row, group: Row) -> None:
         appliance.rate *= 1.0 if cycle.varies_power else usage
         appliance.threshold = DARK_BELOW_W_M2 + DARK_SPREAD_W_M2 * streams.bell(group.key, _THRESHOLD)
         appliance.next = NEVER if cycle.bins or not group.size else 0.0
+        if cycle.metered and group.size:
+            set_level(plan, appliance, appliance.watts, 0.0)
+            fitted.find_start(plan, appliance, 0.0)
     _schedule(plan, group)
 
 
@@ -96,13 +90,13 @@ def follow_people(plan: Row, group: Row, time: float) -> None:
     for index in range(group.first_appliance, group.first_appliance + group.appliances):
         appliance = appliance_at(plan, index)
         cycle = cycle_at(plan, appliance.cycle)
-        if not cycle.bins:
+        if not cycle.bins or cycle.metered:
             continue
         if _awake(plan, group, appliance):
             if appliance.next == NEVER:
                 _find_start(plan, appliance, time)
         elif cycle.attended or not appliance.running:
-            _set_level(plan, appliance, 0.0, time)
+            set_level(plan, appliance, 0.0, time)
             appliance.running, appliance.next = 0, NEVER
     _schedule(plan, group)
 
@@ -110,19 +104,22 @@ def follow_people(plan: Row, group: Row, time: float) -> None:
 @kernel
 def _switch(plan: Row, group: Row, appliance: Row, time: float) -> None:
     cycle, awake = cycle_at(plan, appliance.cycle), _awake(plan, group, appliance)
+    if cycle.metered:
+        fitted.switch(plan, group, appliance, time)
+        return
     if not cycle.bins:
         level = appliance.watts * _hourly(plan, cycle, time) * (1.0 if awake else cycle.idle_share)
-        _set_level(plan, appliance, level, time)
+        set_level(plan, appliance, level, time)
         appliance.next = time + 60.0 if time + 60.0 < plan.end else NEVER
         return
     key = streams.at_time(appliance.key, time + plan.origin * DAY_MIN)
     if not appliance.running and streams.uniform(key, 2) < numbers_at(plan, cycle.people)[min(awake, MOST_PEOPLE)]:
         position = cycle.bins * streams.uniform(key, 3)
         edges = numbers_at(plan, cycle.durations + 2 * int(position))
-        _set_level(plan, appliance, appliance.watts, time)
+        set_level(plan, appliance, appliance.watts, time)
         appliance.running, appliance.next = 1, time + edges[0] + (edges[1] - edges[0]) * (position - int(position))
         return
-    _set_level(plan, appliance, 0.0, time)
+    set_level(plan, appliance, 0.0, time)
     appliance.running, appliance.next = 0, NEVER
     if awake:
         _find_start(plan, appliance, time)

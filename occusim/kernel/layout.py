@@ -17,6 +17,7 @@ DAY_MIN = 1440.0
 NEVER = 1e18
 NONE = -1
 AGENDA_ROWS = 48
+PHASES = 6  # A metered appliance's cycle is its minutes, and then its watts in this many equal phases.
 
 
 class State(IntEnum):
@@ -153,9 +154,10 @@ TABLES = {
     ),
     "profile": record("first cursor", "mean"),
     "zone": record("readings above_ground heads awake climate", "pmv pmv_time temp_lagged temp_recent"),
-    # A household, or the people who share a workroom. `heads` and `active` are channels.
+    # A household, or the people who share a workroom. `heads`, `active` and `occupied` are channels.
     "group": record(
-        "name key presence first_person persons first_room rooms meeting_room reactive heads active home awake size "
+        "name key presence first_person persons first_room rooms meeting_room reactive heads active occupied "
+        "home awake size "
         "profile settings team household sizes habits habit_count habit setpoint_channel first_appliance appliances",
         "next_move next_switch closing_absence scale jitter quiet_minute holiday_nights setpoint",
     ),
@@ -184,10 +186,13 @@ TABLES = {
         "day_spread habit_spread lunch_at lunch_min lunch_spread break_min stay_min errand_min indoors_share "
         "home_share absence_share",
     ),
-    "appliance": record("name key cycle room channel running", "watts rate threshold level next"),
+    "appliance": record(
+        "name key cycle room channel running first_sibling kind",
+        "watts rate threshold level next recent_until phase_min",
+    ),
     "cycle": record(
-        "name hours people durations bins attended follows_daylight varies_power",
-        "habit_spread size_exponent mean_size idle_share",
+        "name hours people durations bins attended follows_daylight varies_power metered links link_count stretches",
+        "habit_spread size_exponent mean_size idle_share peak_rate cold_below cold_factor mild_factor",
     ),
     "behaviour": record("name first_rule rules closing", "low high"),
     "rule": record("trigger action predictor numbers first_term terms first_gate gates", "amount step_min"),

@@ -152,6 +152,7 @@ def _count(plan: Row, group: Row, room_index: int, state: int, sign: int, time: 
     room = room_at(plan, room_index)
     zone = zone_at(plan, room.zone)
     room.heads += sign
+    change(plan, group.occupied, (group.home + sign > 0) - (group.home > 0), time)
     group.home += sign
     change(plan, zone.heads, sign, time)
     change(plan, group.heads, sign, time)

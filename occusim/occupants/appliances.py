@@ -132,7 +132,7 @@ class Fittings:
 
 
 def _sample(dwelling: Dwelling, calendar: Calendar, hourly: Mapping[str, Floats], active: Floats) -> Floats:
-    """Over many households with no habits: the hourly share with someone awake, then each slot's level.
+    """Over many households with no habits: the hourly shares with someone awake and at home, then each slot's level.
 
     The last few are kept, since every design of a study asks for the same ones.
     """
@@ -150,7 +150,7 @@ def _sample(dwelling: Dwelling, calendar: Calendar, hourly: Mapping[str, Floats]
 
 def _simulate_sample(dwelling: Dwelling, calendar: Calendar, hourly: Mapping[str, Floats], active: Floats) -> Floats:
     writer = PlanWriter(calendar)
-    row, active_channel = writer.zone(Zone("sample"), "home"), writer.channel()
+    row, active_channel, home_channel = writer.zone(Zone("sample"), "home"), writer.channel(), writer.channel()
     channels = {slot: writer.channel() for name in hourly for slot in slots(dwelling, name)}
     fittings = Fittings(writer, dwelling, hourly, active, habits=False)
     # Sizes come in their exact proportions, which takes most of the noise out of the sample.
@@ -163,8 +163,20 @@ def _simulate_sample(dwelling: Dwelling, calendar: Calendar, hourly: Mapping[str
                 add_room(writer, row, {}, is_bedroom=room.kind == "bedroom", weight=room.weight) for room in sized.rooms
             ]
             appliances = fittings.add(rooms[0], channels, dict.fromkeys(hourly, 1024.0))
-            add_household(writer, sized, (size << 32) + 100 * copy, rooms[0], active=active_channel, **appliances)
-    for channel, unit in ((active_channel, 1.0), *((channel, 1024.0) for channel in channels.values())):
+            add_household(
+                writer,
+                sized,
+                (size << 32) + 100 * copy,
+                rooms[0],
+                active=active_channel,
+                occupied=home_channel,
+                **appliances,
+            )
+    for channel, unit in (
+        (active_channel, 1.0),
+        (home_channel, 1.0),
+        *((channel, 1024.0) for channel in channels.values()),
+    ):
         writer.output("sample", "level", None, Signal.SCALED, channel=channel, scale=1 / unit / _SAMPLE_HOUSEHOLDS)
     return writer.finish().simulate(0)[0][:, first:]
 
@@ -176,17 +188,21 @@ def _sample_calendar(daylight: Daylight) -> Calendar:
     return replace(Calendar.regular(days=_SAMPLE_DAYS, steps_per_hour=1), daylight=spread)
 
 
-def active_share(writer: PlanWriter, dwelling: Dwelling) -> Floats:
-    """The share of such households with someone awake at home, by [day off, hour]."""
+def presence_shares(writer: PlanWriter, dwelling: Dwelling) -> Floats:
+    """The share of such households with someone awake at home, and then with anyone at home, by [day off, hour]."""
 
     def measure() -> Floats:
         calendar = _sample_calendar(writer.calendar.daylight)
-        days = _sample(replace(dwelling, rooms=dwelling.rooms[:1]), calendar, {}, np.ones((2, 24)))[:, 0].reshape(
-            -1, 24
+        shares = _sample(replace(dwelling, rooms=dwelling.rooms[:1]), calendar, {}, np.ones((2, 24))).T.reshape(
+            2, -1, 24
         )
-        return np.array([days[~calendar.day_off].mean(axis=0), days[calendar.day_off].mean(axis=0)])
+        return np.stack([shares[:, ~calendar.day_off].mean(axis=1), shares[:, calendar.day_off].mean(axis=1)], axis=1)
 
     return writer.once(("active", id(dwelling.home), dwelling.sizes), measure)
+
+
+def active_share(writer: PlanWriter, dwelling: Dwelling) -> Floats:
+    return presence_shares(writer, dwelling)[0]
 
 
 def calibrate(
@@ -197,7 +213,7 @@ def calibrate(
     shapes = tuple((name, (values / (values.mean() or 1)).round(2).tobytes()) for name, values in hourly.items())
 
     def measure() -> tuple[Fittings, dict[Slot, float]]:
-        levels = _sample(dwelling, _sample_calendar(writer.calendar.daylight), hourly, active)[:, 1:].mean(axis=0)
+        levels = _sample(dwelling, _sample_calendar(writer.calendar.daylight), hourly, active)[:, 2:].mean(axis=0)
         every_slot = [slot for name in hourly for slot in slots(dwelling, name)]
         return Fittings(writer, dwelling, hourly, active), dict(zip(every_slot, levels.tolist(), strict=True))
 

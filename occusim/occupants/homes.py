@@ -9,6 +9,7 @@ from occusim.occupants.calendar import Calendar
 from occusim.occupants.crowds import drive_people
 from occusim.occupants.devices import add_room, drive_devices, fit_devices, tie_loads
 from occusim.occupants.households import Dwelling, Room, add_household, size_shares
+from occusim.occupants.metered import add_metered, without_metered
 from occusim.occupants.plan import Activity, PlanWriter, name_key
 from occusim.occupants.scenario import Home
 from occusim.occupants.uses import MAX_HOUSEHOLD, head_count, is_slept_in, room_kind
@@ -53,6 +54,9 @@ class _HomeLoads:
         hourly = {
             name: hourly[name] for name in USES if name != "hot_water" and (lit if name == "lighting" else equipped)
         }
+        self._metered = home.appliances if equipped else None
+        self._metered_channel = 0
+        hourly = without_metered(hourly, self._metered)
         self._means = {name: float(values.mean()) for name, values in hourly.items()}
         if hourly:
             self.fittings, self._levels = calibrate(writer, dwelling, hourly)
@@ -60,6 +64,14 @@ class _HomeLoads:
             self._drive_lights()
         if equipped:
             self._drive_equipment()
+
+    def add(self, first_room: int) -> dict[str, int]:
+        """Add one household's lamps and appliances, and return its group's fields."""
+        fields = self.fittings.add(first_room, self.channels, self.watts) if self.fittings else {}
+        if self._metered is None:
+            return fields
+        channels = dict.fromkeys(self._metered.appliances, self._metered_channel)
+        return add_metered(self._writer, self._metered, channels, self._dwelling, fields)
 
     def _mean(self, load: Load) -> float:
         return float(self._writer.calendar.schedule(load.schedule).mean())
@@ -93,6 +105,10 @@ class _HomeLoads:
             host = max(equipped, key=lambda index: (rooms[index].kind == USES[name].room, rooms[index].weight))
             self.channels[name, 0] = own[host] if USES[name].room else plugs
             appliance_w[host] += self._means[name] if USES[name].room else 0.0
+        if self._metered:
+            host = max(equipped, key=lambda index: (rooms[index].kind == "kitchen", rooms[index].weight))
+            self._metered_channel = own[host]
+            appliance_w[host] += sum(each.mean_w for each in self._metered.appliances.values())
         total_w, area = (
             sum(appliance_w.values()) + self._means["plug_loads"],
             sum(zones[i].floor_area_m2 for i in equipped),
@@ -122,7 +138,7 @@ def add_home(writer: PlanWriter, zones: list[Zone], home: Home) -> None:
             add_room(writer, row, fitted, is_bedroom=room.kind == "bedroom", weight=room.weight)
             for row, fitted, room in zip(rows, fittings, dwelling.rooms, strict=True)
         ]
-        appliances = loads.fittings.add(rooms[0], loads.channels, loads.watts) if loads.fittings else {}
+        appliances = loads.add(rooms[0])
         name = name_key(min(zone.name.upper() for zone in zones), "household", copy)
         fields = {"reactive": any(fittings), "active": active, "setpoint_channel": habit_channel}
         add_household(writer, dwelling, name, rooms[0], **fields, **appliances)

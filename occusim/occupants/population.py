@@ -12,6 +12,7 @@ from occusim.occupants.building import Zone
 from occusim.occupants.calendar import Calendar, Floats
 from occusim.occupants.devices import add_room
 from occusim.occupants.households import Dwelling, add_household, size_shares
+from occusim.occupants.metered import add_metered, without_metered
 from occusim.occupants.plan import Plan, PlanWriter, check_seed
 from occusim.occupants.scenario import Home
 
@@ -29,11 +30,17 @@ def household_plan(home: Home, calendar: Calendar, area_m2: float, quantities: S
     means = standards.hourly_means(home, area_m2, bedrooms, dwelling.mean_size)
     hourly: dict[str, Floats] = {name: means[name] for label, name in _END_USES.items() if label in quantities}
     channels, appliances = {(name, 0): writer.channel() for name in hourly}, {}
-    if hourly:
+    if hourly := without_metered(hourly, home.appliances):
         fittings, levels = calibrate(writer, dwelling, hourly)
         appliances = fittings.add(
-            room, channels, {name: ratio(hourly[name].mean(), levels[name, 0]) for name in hourly}
+            room,
+            {slot: channels[slot] for slot in levels},
+            {name: ratio(hourly[name].mean(), levels[name, 0]) for name in hourly},
         )
+    if home.appliances and channels:  # What replaces no end use counts among the plug loads.
+        uses = home.appliances.end_uses.items()
+        own = {name: channels.get((use or "plug_loads", 0), writer.unused_channel) for name, use in uses}
+        appliances = add_metered(writer, home.appliances, own, dwelling, appliances)
     add_household(writer, dwelling, 0, room, setpoint_channel=habit, **appliances)
 
     signals = {

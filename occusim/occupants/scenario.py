@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from occusim.errors import InputError, suggestion
+from occusim.models.appliances import SHIPPED as SHIPPED_APPLIANCES
+from occusim.models.appliances import ApplianceModel, shipped_appliance_model
 from occusim.models.comfort_model import SHIPPED, ComfortModel, shipped_comfort_model
 from occusim.models.model import Device, Model
 from occusim.models.presence import Chains, PresenceModel, Routine
@@ -187,6 +189,20 @@ class Occupancy(Schema):
     thermostat_range_k: float = Field(3.0, ge=0, le=10)
 
 
+def load_appliance_model(source: ApplianceModel | str | Path, folder: Path = Path()) -> ApplianceModel:
+    """The shipped appliance model by its name, or the one in a file."""
+    if isinstance(source, ApplianceModel):
+        return source
+    return shipped_appliance_model() if source == SHIPPED_APPLIANCES else ApplianceModel.load(folder / source)
+
+
+def _appliances(value: Any, info: ValidationInfo) -> Any:
+    try:
+        return load_appliance_model(value, _folder(info)) if isinstance(value, str | Path) else value or None
+    except InputError as error:
+        raise ValueError(str(error)) from None
+
+
 class Home(Occupancy):
     """One home made of `zones`, or every home in the building if `zones` is left out."""
 
@@ -202,6 +218,7 @@ class Home(Occupancy):
         _default("reinhart-2004-lights")
     )
     equipment: Annotated[Literal["appliances", "tied"] | None, Word] = "appliances"
+    appliances: Annotated[ApplianceModel | None, BeforeValidator(_appliances)] = None
     hot_water: Annotated[Literal["tied"] | None, Word] = "tied"
     standard: Annotated[Literal["resnet-301", "en-16798-apartment", "en-16798-detached"], Word] = "resnet-301"
     energy: Annotated[Literal["model", "standard"], Word] = "model"
@@ -212,6 +229,8 @@ class Home(Occupancy):
     def _presence_fits(self) -> Self:
         if isinstance(self.presence, PresenceModel) and not isinstance(self.presence.process, Chains):
             raise ValueError(f"the presence model {self.presence.name!r} is for offices")
+        if self.appliances and self.equipment != "appliances":
+            raise ValueError('an appliance model needs equipment = "appliances"')
         return self
 
 
@@ -297,7 +316,7 @@ class Scenario(Schema):
         model = source if isinstance(source, Model) else _load_model(source)
         if not (self.homes or self.offices):
             raise InputError("A model needs people: choose the scenario home or office, or a file with one of them.")
-        idle = dict.fromkeys((*get_args(Device), "equipment", "hot_water", "setpoints", "comfort")) | {
+        idle = dict.fromkeys((*get_args(Device), "equipment", "hot_water", "setpoints", "comfort", "appliances")) | {
             model.device: model
         }
         uses = {

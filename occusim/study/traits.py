@@ -71,7 +71,7 @@ def _habits(plan: Plan, seeds: NDArray[np.int64]) -> dict[str, Floats]:
     def power(rows: NDArray[np.void]) -> float:
         return float((rows["watts"] * np.where(cycle["bins"], rows["rate"] * duty, 1.0) * ~lamps).sum())
 
-    lamps = cycle["follows_daylight"] == 1  # Their watts are relative to the model's own.
+    lamps = (cycle["follows_daylight"] | cycle["metered"]) == 1  # Their watts mean something else.
     typed = {name: np.array(plan.typed_devices) == name for name in dict.fromkeys(plan.typed_devices) if name}
     rows = []
     for seed in seeds:

@@ -35,8 +35,24 @@ EPW_FIELDS = {
     "weather_codes": (27, 1e10),
     "rain_mm": (33, 999),
 }
-# The rows of `Climate.hours`. The temperature is that at the end of the hour; the sun is that in its middle.
-ROWS = TEMP, SKY_DROP, WIND, RAIN, WET_DROP, DENSITY, BEAM, SKY_SOLAR, FLAT_SOLAR, EAST, NORTH = range(11)
+# The rows of `Climate.hours`. The temperature is that at the end of the hour, and the others are means.
+# HALO is the bright sky round the sun, which is counted like the beam; SCATTERED is all else on a wall.
+ROWS = TEMP, SKY_DROP, WIND, RAIN, WET_DROP, DENSITY, BEAM, HALO, SCATTERED, FLAT_SOLAR, EAST, NORTH = range(12)
+_STEPS = 6
+# Perez et al. 1990: the edges of the sky's clearness, and for each class the terms of its halo and its horizon.
+_CLEARNESS = (1.065, 1.23, 1.5, 1.95, 2.8, 4.5, 6.2)
+_PEREZ = np.array(
+    [
+        (-0.008, 0.588, -0.062, -0.060, 0.072, -0.022),
+        (0.130, 0.683, -0.151, -0.019, 0.066, -0.029),
+        (0.330, 0.487, -0.221, 0.055, -0.064, -0.026),
+        (0.568, 0.187, -0.295, 0.109, -0.152, -0.014),
+        (0.873, -0.392, -0.362, 0.226, -0.462, 0.001),
+        (1.132, -1.237, -0.412, 0.288, -0.823, 0.056),
+        (1.060, -1.600, -0.359, 0.264, -1.127, 0.131),
+        (0.678, -0.327, -0.250, 0.156, -1.377, 0.251),
+    ]
+)
 
 
 def epw_rows(text: str) -> pd.DataFrame:
@@ -63,8 +79,8 @@ def _held(values: Floats, default: float) -> Floats:
 
 
 def _sun(latitude: float, longitude: float, time_zone: float) -> tuple[Floats, Floats, Floats]:
-    """The east, north and up parts of the direction to the sun, by Spencer's (1971) series."""
-    hours = np.arange(HOURS) + 0.5
+    """The east, north and up parts of the direction to the sun at the end of each step (Spencer 1971)."""
+    hours = np.arange(1, HOURS * _STEPS + 1) / _STEPS
     angle = 2 * np.pi * (hours // 24) / 365
     cos, sin, cos2, sin2 = np.cos(angle), np.sin(angle), np.cos(2 * angle), np.sin(2 * angle)
     declination = 0.006918 - 0.399912 * cos + 0.070257 * sin - 0.006758 * cos2 + 0.000907 * sin2
@@ -78,6 +94,30 @@ def _sun(latitude: float, longitude: float, time_zone: float) -> tuple[Floats, F
     )
 
 
+def _solar_rows(fields: dict[str, Floats], east: Floats, north: Floats, up: Floats) -> Floats:
+    """The rows from `BEAM` on. As in EnergyPlus, radiation is interpolated between the middles of the hours."""
+    at, zenith = np.arange(1, len(up) + 1) / _STEPS, np.arccos(up.clip(0, 1))
+    direct, diffuse = (
+        np.interp(at, np.arange(HOURS) + 0.5, np.nan_to_num(fields[name]).clip(0)) * (up > 0)
+        for name in ("direct", "diffuse")
+    )
+    air_mass = 1 / (up.clip(0) + 0.15 * (93.9 - np.degrees(zenith)) ** -1.253)
+    clearness = ((diffuse + direct) / (diffuse + 1e-4) + 1.041 * zenith**3) / (1 + 1.041 * zenith**3)
+    terms, brightness = _PEREZ[np.searchsorted(_CLEARNESS, clearness, "right")].T, diffuse * air_mass / _SOLAR_CONSTANT
+    halo, horizon = (a + b * brightness + c * zenith for a, b, c in (terms[:3], terms[3:]))
+    flat, halo = direct * up + diffuse, halo.clip(0)
+    round_sun, scattered = (
+        diffuse * halo / up.clip(0.0872),
+        diffuse * ((1 - halo) / 2 + horizon).clip(0) + GROUND_REFLECTANCE * flat / 2,
+    )
+    weight = direct + round_sun + 1e-9
+    *rows, to_east, to_north, total = (
+        values.reshape(HOURS, -1).mean(axis=1)
+        for values in (direct, round_sun, scattered, flat, weight * east, weight * north, weight)
+    )
+    return np.array([*rows, to_east / total, to_north / total])
+
+
 def _sky_temperature(fields: dict[str, Floats], temp: Floats, dew_point: Floats) -> Floats:
     """From the file's infrared or, where that is missing, by Clark and Allen's emissivity."""
     cover = _held(fields["opaque_cover"], 5.0)
@@ -89,7 +129,7 @@ def _sky_temperature(fields: dict[str, Floats], temp: Floats, dew_point: Floats)
 
 @dataclass(frozen=True)
 class Climate:
-    """`hours` has a row for each of `ROWS`. `BEAM` includes the bright sky round the sun, and `SKY_SOLAR` the rest."""
+    """`hours` has a row for each of `ROWS`."""
 
     hours: Floats
     latitude: float
@@ -111,25 +151,16 @@ class Climate:
         temp, wind = _held(fields["temp"], 6.0), _held(fields["wind"], 2.5)
         dew_point = np.minimum(_held(fields["dew_point"], 3.0), temp)
         pressure = _held(fields["pressure"], 101_325 * (1 - 2.25577e-5 * height_m) ** 5.2559)
-        east, north, up = _sun(latitude, longitude, time_zone)
-        direct, diffuse = (np.nan_to_num(fields[name]).clip(0) * (up > -0.1) for name in ("direct", "diffuse"))
-        round_sun = diffuse * np.minimum(direct / _SOLAR_CONSTANT, 1)  # Hay and Davies 1980.
         codes = np.nan_to_num(fields["weather_codes"], nan=999e6) // 1e6
         reported = (fields["observed"] == 0) & (codes != 999)
         hours = np.empty((len(ROWS), HOURS))
-        hours[TEMP], hours[WIND], hours[EAST], hours[NORTH] = temp, wind, east, north
+        hours[TEMP], hours[WIND] = temp, wind
         hours[SKY_DROP] = temp - _sky_temperature(fields, temp, dew_point)
         hours[RAIN], hours[WET_DROP] = reported | (fields["rain_mm"] >= 0.8), 0.45 * (temp - dew_point)
         hours[DENSITY] = pressure / _GAS_CONSTANT / (temp + KELVIN)
-        hours[BEAM], hours[SKY_SOLAR] = direct + round_sun / np.maximum(up, 0.15), diffuse - round_sun
-        hours[FLAT_SOLAR] = direct * np.maximum(up, 0) + diffuse
-        for row in (
-            WIND,
-            SKY_DROP,
-        ):  # EnergyPlus interpolates towards the end of each hour, and the sun between middles.
+        hours[BEAM:] = _solar_rows(fields, *_sun(latitude, longitude, time_zone))
+        for row in (WIND, SKY_DROP):  # EnergyPlus interpolates these towards the end of each hour.
             hours[row] += 5 / 12 * (np.roll(hours[row], 1) - hours[row])
-        for row in (BEAM, SKY_SOLAR, FLAT_SOLAR):
-            hours[row] = 0.75 * hours[row] + np.roll(hours[row], 1) / 12 + np.roll(hours[row], -1) / 6
         return cls(hours, latitude, weather.daylight)
 
     @cached_property

@@ -18,18 +18,7 @@ HOUSE_FEATURES = 14
 HOURLY_FEATURES, MONTHLY_FEATURES = 23 + HOUSE_FEATURES, 14 + HOUSE_FEATURES
 _USUAL_OUTSIDE_FILM, _USUAL_AIR_J_M3_K = 0.07, 1200.0
 _BEARINGS = 24
-_DAY_ROWS = (
-    _TEMP,
-    _TEMP_SWING,
-    _AIR_HEAT,
-    _WALL_FILM,
-    _ROOF_FILM,
-    _PANE_FILM,
-    _WALL_SUN,
-    _ROOF_SUN,
-    _PANE_SUN,
-    _SWING,
-) = range(10)
+(_TEMP, _TEMP_SWING, _AIR_HEAT, _WALL_FILM, _ROOF_FILM, _PANE_FILM, _WALL_SUN, _ROOF_SUN, _PANE_SUN, _SWING) = range(10)
 
 
 @compiled
@@ -65,7 +54,7 @@ def _describe(house: Any, factors: Any, surfaces: Any, row: Any) -> float:
 @compiled
 def hourly_features(house: Any, factors: Any, hours: Any, setpoints: Any, gains: Any, table: Any) -> float:
     """Fill `table[hour, feature]`, and return the loss coefficient."""
-    series, own = np.empty((len(hb.SERIES), c.HOURS)), np.empty(HOUSE_FEATURES)
+    series, own = np.empty((hb.SERIES, c.HOURS)), np.empty(HOUSE_FEATURES)
     hb.simulate_hours(house, factors, hours, setpoints, gains, series)
     loss = _describe(house, factors, np.empty((4, hb.SURFACES)), own)
     fading = np.zeros((3, 2))
@@ -92,17 +81,17 @@ def hourly_features(house: Any, factors: Any, hours: Any, setpoints: Any, gains:
 
 @compiled
 def _hour_rows(hours: Any, factors: Any) -> tuple[Any, Any]:
-    rows, glass = np.zeros((len(_DAY_ROWS), c.HOURS)), np.empty((_BEARINGS + 1, c.HOURS))
+    rows, glass = np.zeros((_SWING + 1, c.HOURS)), np.empty((_BEARINGS + 1, c.HOURS))
     for hour in range(c.HOURS):
         walls = 0.0
         for bearing in range(_BEARINGS + 1):
             angle = 2 * math.pi * bearing / _BEARINGS
-            sun, glass[bearing, hour], _ = hb.sun_on_walls(hours, hour, math.sin(angle), math.cos(angle))
+            sun, glass[bearing, hour], _ = hb.sun_on_walls(hours, hour, math.sin(angle), math.cos(angle), 1.5)
             walls += sun / (_BEARINGS + 1)
         for place, (part, sun) in enumerate(((hb.WALL, walls), (hb.ROOF, hours[c.FLAT_SOLAR, hour]), (hb.WINDOW, 0.0))):
             rows[_WALL_FILM + place, hour], rows[_WALL_SUN + place, hour] = hb.outside(hours, hour, sun, part, factors)
         rows[_TEMP, hour], rows[_AIR_HEAT, hour] = hours[c.TEMP, hour], hours[c.DENSITY, hour] * hb.AIR_J_KG_K / 3600
-    return rows, factors[hb.BY_GLASS] * glass
+    return rows, (factors[hb.BY_GLASS] + factors[hb.BY_DOUBLE_GLASS]) / 2 * glass
 
 
 def daily_weather(hours: Floats, factors: Floats) -> tuple[Floats, Floats]:

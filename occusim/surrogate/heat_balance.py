@@ -31,16 +31,19 @@ _HEAVY_LAYER, _LIGHT_LAYER = STRUCTURES["heavy"], STRUCTURES["light"]
 _GLAZING = tuple(GLAZING_SHARES.values())
 AIR_J_KG_K, ABSORPTANCE, INSIDE_FILM = 1012.0, 0.6, 0.14
 _RADIANT_SHARE, _INSIDE_RADIATION, _OUTSIDE_RADIATION = 0.31, 5.9, 4.3
+_PANE_RADIATION = 4.2
 _STEP_S, _WARM_UP_DAYS = 3600 / STEPS_PER_HOUR, 8
 
 # Factors near 1, which are fitted to EnergyPlus runs.
 FACTORS = (
     BY_WIND, BY_STILL_AIR, BY_WALL_SKY, BY_ROOF_SKY, BY_GLASS, BY_SUN, BY_RADIATION, BY_CONVECTION, BY_MASS, BY_DEPTH,
-    BY_AIR_MASS, BY_RADIANT_GAINS, BY_WARM_FACE, BY_GLASS_U, BY_WALL_SUN,
-) = range(15)  # fmt: skip
+    BY_AIR_MASS, BY_RADIANT_GAINS, BY_WARM_FACE, BY_GLASS_U, BY_WALL_SUN, BY_DOUBLE_GLASS, BY_ESCAPE, BY_SUN_ON_FLOOR,
+    BY_PANE_RADIATION,
+) = range(19)  # fmt: skip
 
 # What `simulate_hours` gives for each hour: mean watts, then temperatures, then watts again.
-SERIES = HEATING, AIR, RADIANT, SOLAR_IN, SOLAR_OUT, FREE_MARGIN = range(6)
+SERIES = 6
+HEATING, AIR, RADIANT, SOLAR_IN, SOLAR_OUT, FREE_MARGIN = range(SERIES)
 
 
 @compiled
@@ -83,17 +86,22 @@ def outside(hours: Any, hour: int, sun: float, part: int, factors: Any) -> tuple
 
 
 @compiled
-def sun_on_walls(hours: Any, hour: int, east: float, north: float) -> tuple[float, float, float]:
-    """W/m² on the walls on average, through the windows, and on the front, which faces (`east`, `north`)."""
-    scattered = 0.5 * (hours[c.SKY_SOLAR, hour] + c.GROUND_REFLECTANCE * hours[c.FLAT_SOLAR, hour])
-    walls, glass, front = scattered, 0.87 * scattered, scattered
+def sun_on_walls(hours: Any, hour: int, east: float, north: float, panes: float) -> tuple[float, float, float]:
+    """W/m² on the walls on average, gained through the glass, and on the front, which faces (`east`, `north`).
+
+    `panes` runs from 1 to 2: double glazing reflects more of a slanting sun.
+    """
+    scattered, beam, halo = hours[c.SCATTERED, hour], hours[c.BEAM, hour], hours[c.HALO, hour]
+    diffuse_share = 0.97 - 0.06 * panes
+    walls, glass, front = scattered, diffuse_share * scattered, scattered
     for side in range(4):
         cosine = east * hours[c.EAST, hour] + north * hours[c.NORTH, hour]
-        if cosine > 0:
-            beam = hours[c.BEAM, hour] * cosine
-            walls += beam / 4
-            glass += _GLAZING[side] * beam * (1 - (1 - cosine) ** 3.7)
-            front += beam * (side == 0)
+        if cosine > 0 and beam + halo > 0:
+            walls += (beam + halo) * cosine / 4
+            slant = (1 - min(cosine, 1.0)) ** 3
+            passing = 1 - slant * (1 - cosine * (1.9 - 0.9 * panes))
+            glass += _GLAZING[side] * cosine * (beam * passing + halo * diffuse_share)
+            front += (beam + halo) * cosine * (side == 0)
         east, north = -north, east
     return walls, WINDOW_SOLAR_GAIN * glass, front
 
@@ -107,7 +115,16 @@ def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: 
     volume, total_area = house[HEATED_AREA] * house[HEIGHT], area.sum()
     opaque_area = total_area - area[WINDOW]
     east, north = math.sin(math.radians(house[ORIENTATION])), math.cos(math.radians(house[ORIENTATION]))
-    radiation, radiant_share = _INSIDE_RADIATION * factors[BY_RADIATION], _RADIANT_SHARE * factors[BY_RADIANT_GAINS]
+    radiation, radiant_share = (
+        np.full(SURFACES, _INSIDE_RADIATION * factors[BY_RADIATION]),
+        _RADIANT_SHARE * factors[BY_RADIANT_GAINS],
+    )
+    radiation[WINDOW] = _PANE_RADIATION * factors[BY_PANE_RADIATION]
+    panes = 1 + min(max((4.5 - house[_U_VALUES[WINDOW]]) / 1.1, 0.0), 1.0)
+    # What the room reflects back out through the glass is lost.
+    escaping = factors[BY_ESCAPE] * 0.5 * area[WINDOW] / (0.75 * area[WINDOW] + ABSORPTANCE * opaque_area)
+    glazing = area[WINDOW] * (1 - escaping) * (factors[BY_GLASS] * (2 - panes) + factors[BY_DOUBLE_GLASS] * (panes - 1))
+    floor, on_floor = FLOOR if area[FLOOR] > 0.5 * house[HEATED_AREA] else SHARED, 0.3 * factors[BY_SUN_ON_FLOOR]
     air = radiant = setpoints[0]
     node, face, root = np.full(SURFACES, air), np.full(SURFACES, air), np.ones(SURFACES)
     # Heat takes RC/6 to soak through the structure, which one node alone would miss.
@@ -116,15 +133,15 @@ def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: 
     outer, offset, absorbed, source, behind, convection, base, weight = scratch
     for tick in range(-24 * _WARM_UP_DAYS, c.HOURS):
         hour = tick if tick >= 0 else tick % 24
-        walls, glass, front = sun_on_walls(hours, hour, east, north)
-        entering, solar_out = factors[BY_GLASS] * glass * area[WINDOW], 0.0
+        walls, glass, front = sun_on_walls(hours, hour, east, north, panes)
+        entering, solar_out = glass * glazing, 0.0
         for part in range(SURFACES):
             sun = hours[c.FLAT_SOLAR, hour] if part == ROOF else walls if part == WALL else front * (part == DOOR)
             film, offset[part] = outside(hours, hour, sun, part, factors)
             outer[part] = 1 / (surfaces[R_OUTER, part] + film * (part != FLOOR))
             solar_out += (part != FLOOR) * area[part] * outer[part] * offset[part]
-            absorbed[part] = entering * (0.1 / max(area[WINDOW], 1e-9) if part == WINDOW else 0.5 / opaque_area)
-        absorbed[FLOOR if area[FLOOR] > 0.5 * house[HEATED_AREA] else SHARED] += 0.36 * entering / house[HEATED_AREA]
+            absorbed[part] = entering * (1 - on_floor) / opaque_area * (part != WINDOW)
+        absorbed[floor] += on_floor * entering / area[floor]
         leakage = house[AIR_CHANGES] * volume / 3600 * hours[c.DENSITY, hour] * AIR_J_KG_K
         air_storing = factors[BY_AIR_MASS] * volume * hours[c.DENSITY, hour] * AIR_J_KG_K / _STEP_S
         heating = air_sum = radiant_sum = margin = 0.0
@@ -146,13 +163,13 @@ def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: 
                 lying = (1.52 if (warmer > 0) == (part == FLOOR) else 0.76) if part <= FLOOR else 1.14
                 convection[part] = factors[BY_CONVECTION] * root[part] * (lying if ROOF <= part <= SHARED else 1.31)
                 conductance = 1 / (r_inner[part] + behind[part])
-                weight[part] = 1 / (conductance + convection[part] + radiation)
+                weight[part] = 1 / (conductance + convection[part] + radiation[part])
                 heat = conductance * source[part] + absorbed[part] + radiant_share * gains[now] / total_area
                 base[part] = heat * weight[part]
-                to_air, to_star = area[part] * convection[part], area[part] * radiation
+                to_air, to_star = area[part] * convection[part], area[part] * radiation[part]
                 air_air += to_air * (1 - convection[part] * weight[part])
-                cross += to_air * radiation * weight[part]
-                star += to_star * (1 - radiation * weight[part])
+                cross += to_air * radiation[part] * weight[part]
+                star += to_star * (1 - radiation[part] * weight[part])
                 air_known += to_air * base[part]
                 star_known += to_star * base[part]
             stiffness = air_air - cross * cross / star
@@ -160,7 +177,7 @@ def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: 
             air = max(free, setpoints[now])
             radiant = (star_known + cross * air) / star
             for part in range(SURFACES):
-                face[part] = base[part] + (convection[part] * air + radiation * radiant) * weight[part]
+                face[part] = base[part] + (convection[part] * air + radiation[part] * radiant) * weight[part]
                 node[part] = source[part] + (face[part] - source[part]) * behind[part] / (r_inner[part] + behind[part])
             heating += stiffness * (air - free)
             air_sum, radiant_sum, margin = air_sum + air, radiant_sum + radiant, margin + free - setpoints[now]

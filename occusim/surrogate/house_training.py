@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ from occusim.surrogate.schedules import Schedules, fixed_schedules
 
 # The intervals come from the houses in these stations' climates, altered ones too, and from a share of the rest.
 _HELD_OUT_STATIONS, _HELD_OUT_EVERY = ("Newark", "Fresno"), 13
-_BALANCE_HOUSES, _HOURS_PER_HOUSE, _TAUGHT_PER_RUN = 64, 1000, 8
+_BALANCE_HOUSES, _HOURS_PER_HOUSE, _TAUGHT_PER_RUN = 96, 1000, 8
 _STEPS_PER_RUN = 25
 _RANGE_MARGIN = 0.02
 
@@ -53,17 +54,16 @@ def _importance(mean_k: Floats) -> Floats:
 
 
 def _fit_factors(runs: Sequence[_Runs]) -> Floats:
-    cases = [(each.climate, *run) for each in runs[-_BALANCE_HOUSES // 8 :] for run in each.each()]
-    series = np.empty((len(heat_balance.SERIES), HOURS))
+    cases = [(each.climate, *run) for each in runs[-_BALANCE_HOUSES // 2 :] for run in islice(each.each(), 2)]
+    series = np.empty((heat_balance.SERIES, HOURS))
 
     def errors(factors: Floats) -> Floats:
         missed = []
         for climate, house, schedules, watts in cases:
             heat_balance.simulate_hours(house, factors, climate.hours, *schedules, series)
-            missed.append(
-                (series[heat_balance.HEATING] - watts)[::5] / (watts.mean() + house[heat_balance.HEATED_AREA])
-            )
-        return np.concatenate([*missed, 0.3 * (factors - 1)])
+            share = (series[heat_balance.HEATING] - watts) / (watts.mean() + house[heat_balance.HEATED_AREA])
+            missed += [share[::5], 20 * np.add.reduceat(share, MONTH_STARTS_H) / (24 * MONTH_DAYS)]
+        return np.concatenate([*missed, factors - 1])
 
     return least_squares(errors, np.ones(len(heat_balance.FACTORS)), bounds=(0.2, 3), diff_step=1e-3, max_nfev=6).x
 

@@ -14,7 +14,9 @@ from occusim.surrogate.table_model import Input, TableSurrogate, encoded
 
 MONTH_COLUMNS = [f"heating_kwh_{month:02d}" for month in range(1, 13)]
 LEAST_HOUSEHOLDS = 16
-_MOST_ROWS, _FOLDS, _DECAYS, _HIDDEN = 5000, 5, (0.003, 0.03, 0.3), [(12, "tanh")]
+_MOST_ROWS, _FOLDS = 5000, 5
+# Hidden neurons and weight decay. A small study is often served best by none.
+_NETWORKS = ((0, 0.1), (4, 0.03), (12, 0.3), (12, 0.03), (20, 0.003))
 _SHARE_WEIGHT = 10.0
 
 
@@ -40,9 +42,11 @@ def _inputs(study: StudyResult, rows: pd.DataFrame) -> dict[str, Input]:
     return inputs | {name: Input.of(rows[name], default=rows[name].mean()) for name in traits}
 
 
-def _fit(x: Floats, y: Floats, decay: float, seed: int) -> Dense:
+def _fit(x: Floats, y: Floats, network: tuple[int, float], seed: int) -> Dense:
     centre, scale = y.mean(axis=0), np.array([y[:, 0].std() + 1e-9, *[1 / _SHARE_WEIGHT] * 12])
-    return fit_marquardt(x, (y - centre) / scale, _HIDDEN, decay=decay, epochs=40, seed=seed).scaled(scale, centre)
+    return fit_marquardt(
+        x, (y - centre) / scale, [(network[0], "tanh")] * bool(network[0]), decay=network[1], epochs=40, seed=seed
+    ).scaled(scale, centre)
 
 
 def fit_study_surrogate(study: StudyResult, seed: int = 0) -> tuple[TableSurrogate, pd.DataFrame]:
@@ -59,20 +63,20 @@ def fit_study_surrogate(study: StudyResult, seed: int = 0) -> tuple[TableSurroga
     x, averaged = encoded(inputs, rows.fillna(defaults)), encoded(inputs, rows.assign(**defaults))
     year, offset = rows["heating_kwh"].to_numpy(), 0.05 * rows["heating_kwh"].mean()
     y = np.column_stack([np.log(year + offset), monthly_heating(rows) / np.maximum(year, 1e-9)[:, None]])
-    folds, errors = rows["household"].to_numpy() % _FOLDS, {decay: np.empty((2, len(y))) for decay in _DECAYS}
-    for decay, missed in errors.items():
+    folds, errors = rows["household"].to_numpy() % _FOLDS, {shape: np.empty((2, len(y))) for shape in _NETWORKS}
+    for shape, missed in errors.items():
         for held in (folds == fold for fold in np.unique(folds)):
-            network = _fit(x[~held], y[~held], decay, seed)
+            network = _fit(x[~held], y[~held], shape, seed)
             missed[:, held] = [network(table[held])[:, 0] - y[held, 0] for table in (x, averaged)]
-    decay = min(errors, key=lambda decay: float(np.square(errors[decay][0]).sum()))
+    best = min(errors, key=lambda shape: float(np.square(errors[shape][0]).sum()))
     model = TableSurrogate(
         name=study.cases[0].model_file,
         provenance=Provenance(
             citation=f"A study of {len(rows):,} runs of EnergyPlus {study.record['versions']['energyplus']}"
         ),
         inputs=inputs,
-        network=_fit(x, y, decay, seed),
+        network=_fit(x, y, best, seed),
         log_offset=offset,
-        error_limits=[conformal_limit(missed) for missed in errors[decay]],
+        error_limits=[conformal_limit(missed) for missed in errors[best]],
     )
-    return model, pd.DataFrame({"reference": year, "predicted": np.exp(y[:, 0] + errors[decay][0]) - offset})
+    return model, pd.DataFrame({"reference": year, "predicted": np.exp(y[:, 0] + errors[best][0]) - offset})

@@ -63,3 +63,9 @@ def conversion(stated: str | None, in_header: str) -> tuple[float, float]:
 def our_unit(unit: str) -> str:
     """The unit that `conversion` gives for this one. One that we do not know stays as it is."""
     return _KNOWN.get(_spelling(unit), (unit,))[0]
+
+
+def unit_of(header: str, stated: str | None) -> str:
+    """The unit that the user states, or that stands in the header, as in "Gas [kWh]" or "heating_kwh"."""
+    suffix = re.search(r"[_ ](k?wh?|mwh|[mg]?j|kbtu|therms?)$", header, re.IGNORECASE)
+    return stated or split_header(header)[1] or (suffix[1] if suffix else "")

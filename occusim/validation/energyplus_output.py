@@ -11,7 +11,8 @@ import pandas as pd
 
 from occusim.errors import InputError
 from occusim.tables import Table
-from occusim.validation.series import DAY, TYPICAL_YEAR, Series, Times, choose_column, in_our_unit, month_ends, unit_of
+from occusim.tables.units import unit_of
+from occusim.validation.series import DAY, TYPICAL_YEAR, Series, Times, choose_column, in_our_unit, month_ends
 
 _FREQUENCIES = ("hourly", "zone timestep", "timestep", "daily", "monthly")  # Best first.
 _NAMES = "SELECT ReportDataDictionaryIndex, KeyValue, Name, Units, ReportingFrequency FROM ReportDataDictionary"

@@ -13,7 +13,7 @@ import pandas as pd
 from occusim.errors import InputError
 from occusim.tables import Table
 from occusim.tables.times import time_zone
-from occusim.tables.units import our_unit, split_header
+from occusim.tables.units import our_unit, split_header, unit_of
 from occusim.validation import energyplus_output
 from occusim.validation.series import (
     DAY,
@@ -26,7 +26,6 @@ from occusim.validation.series import (
     in_our_unit,
     month_ends,
     periods_of,
-    unit_of,
 )
 
 Source = str | Path | pd.Series | pd.DataFrame

@@ -63,12 +63,6 @@ class Series:
         return f"{self.starts[0].astype('datetime64[D]')} to {(self.ends[-1] - 1).astype('datetime64[D]')}"
 
 
-def unit_of(header: str, stated: str | None) -> str:
-    """The unit that the user states, or that stands in the header, as in "Gas [kWh]" or "heating_kwh"."""
-    suffix = re.search(r"[_ ](k?wh?|mwh|[mg]?j|kbtu|therms?)$", header, re.IGNORECASE)
-    return stated or split_header(header)[1] or (suffix[1] if suffix else "")
-
-
 def in_our_unit(values: Floats, unit: str, stated: bool) -> tuple[Floats, str]:
     """A unit that we do not know stays as it is written, unless the user stated it."""
     factor, offset = conversion(unit if stated else None, unit)

@@ -53,10 +53,8 @@ class Fitted:
         return cls(judge.chances, lambda: judge)
 
 
-def _network(task: Task, *, units: str) -> Fitted:
+def _network(task: Task, *, units: str, decay: float) -> Fitted:
     targets = np.eye(task.classes)[task.y]
-    # A logistic unit needs four times the weights of a tanh unit for the same curve.
-    decay = 0.06 * np.sqrt(task.x.shape[1]) / (16 if units == "logistic" else 1)
     network = fit_marquardt(task.x, targets, [(3, units)], decay=decay, epochs=15, seed=task.seed)
     return Fitted.of(ClassNetwork(network=network))
 
@@ -167,7 +165,11 @@ class Method:
 
 # The grids of the SVMs and the forest are those of the infrared paper's Table 4.
 PERSONAL = {
-    "ann": Method(_network, [{"units": units} for units in ("logistic", "tanh", "identity")], "torch"),
+    "ann": Method(
+        _network,
+        [{"units": units, "decay": decay} for units, decay in product(("logistic", "tanh", "identity"), (0.01, 1))],
+        "torch",
+    ),
     "naive-bayes": Method(_naive_bayes),
     "fuzzy": Method(_fuzzy),
     "linear-svm": Method(_svm, [{"kernel": "linear", "C": C} for C in (1, 10)]),

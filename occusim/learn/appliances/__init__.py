@@ -1,0 +1,1 @@
+"""Association rules between metered appliances, and appliance models that keep them."""
