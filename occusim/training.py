@@ -121,8 +121,8 @@ def train_behaviour(
     """
     from occusim.learn.behaviour import Options, fit_behaviour
     from occusim.learn.methods import METHODS
+    from occusim.learn.observations import read_observations
     from occusim.learn.scoring import blocks_of
-    from occusim.learn.study import read_study
 
     _choice("kind", kind, ("auto", "state", "switching"))
     _choice("split", split, ("auto", "group", "time", "random"))
@@ -144,7 +144,7 @@ def train_behaviour(
     with optional_folder(out) as folder:
         in_memory = isinstance(data, pd.DataFrame)
         table = Table.given(data, **reading)
-        study = read_study(
+        observed = read_observations(
             table,
             target,
             times=table.times(time, optional=True, day_first=day_first, timezone=timezone) if time else None,
@@ -157,11 +157,13 @@ def train_behaviour(
             units=dict(units or {}),
         )
         if methods is None and (absent := [name for name in METHODS if name not in installed]):
-            study.messages.append(f'Not tried: {", ".join(absent)}. In the occusim folder, run: pip install ".[learn]"')
-        blocks, described = blocks_of(study.table, "random" if paper else split, seed)
+            observed.messages.append(
+                f'Not tried: {", ".join(absent)}. In the occusim folder, run: pip install ".[learn]"'
+            )
+        blocks, described = blocks_of(observed.table, "random" if paper else split, seed)
         described = "the random folds that also chose the settings, which flatters" if paper else described
         name = target if in_memory else f"{table.path.name.split('.')[0]}-{target}"
-        fit = fit_behaviour(study, name, blocks, described, options, progress)
+        fit = fit_behaviour(observed, name, blocks, described, options, progress)
         if folder:
             from occusim.report.behaviour import write_behaviour_report
 

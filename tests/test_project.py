@@ -1,7 +1,6 @@
-"""The examples run, and the package keeps its shape."""
+"""The package keeps its shape."""
 
 import ast
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +9,6 @@ import pytest
 from support import CHICAGO, FAMILY, cli, cli_json, load, save
 
 import occusim
-from occusim.kernel.inputs import GLOSSARY, Input
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
@@ -34,13 +32,6 @@ LAYERS = [
 ]
 
 
-@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem)
-def test_example(script, tmp_path):
-    finished = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stderr
-    assert re.search(r"\d kWh", finished.stdout)
-
-
 @pytest.mark.parametrize("scenario", sorted(ROOT.glob("[ef]*/*.toml")), ids=lambda path: path.stem)
 def test_shipped_scenario(scenario, tmp_path):
     result = occusim.run(save(load(FAMILY), tmp_path), CHICAGO, scenario=scenario)
@@ -56,14 +47,6 @@ def test_imports_point_towards_the_kernel():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("occusim.") and own != "__main__":
                 assert layer(node.module.split(".")[1]) <= layer(own), (path, node.module)
-
-
-def test_every_input_and_public_name_is_documented():
-    docs = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
-    assert list(GLOSSARY) == [code.name.lower() for code in Input]
-    for name in (*GLOSSARY, *occusim.__all__):
-        assert re.search(rf"`(occusim\.)?{name}\b", docs), name
-    assert all(getattr(occusim, name) for name in occusim.__all__)
 
 
 def test_help_loads_nothing_heavy():

@@ -174,6 +174,18 @@ def test_pipeline_cleans_ranks_and_fits_a_synthetic_table(tmp_path):
     assert found.heating_kwh == pytest.approx(rows["Heat"][3:].to_numpy(), rel=0.05)
 
 
+def test_preset_is_the_papers_network_on_its_inputs():
+    houses = stock(60).assign(Completed=np.arange(60) + 1950)
+    fit = occusim.fit_building_table(
+        houses.assign(kwh=occusim.predict_heating(houses, CLIMATE).heating_kwh + 1), "kwh", preset=True, repeats=1
+    )
+    assert [len(layer.biases) for layer in fit.model.network.layers] == [22] * 5 + [1] and fit.model.network.shape == (
+        11,
+        1,
+    )
+    assert "Completed" in fit.model.inputs and "door_area" not in fit.model.inputs
+
+
 @pytest.mark.slow
 def test_pipeline_on_the_enb2012_workbook(data, tmp_path):
     options = ["--target", "Y1", "--features", "X1,X2,X3,X4,X5,X6,X7,X8"]

@@ -89,13 +89,15 @@ def inspect(
 
 
 def template(
-    name: Annotated[str, typer.Argument(help="family-house or korean-house.", show_default=False)],
-    out: Annotated[Path, typer.Option(help="The new IDF file.", show_default=False)],
+    name: Annotated[
+        str, typer.Argument(help="family-house, korean-house, or part of a bundled file's name.", show_default=False)
+    ],
+    out: Annotated[Path, typer.Option(help="The new IDF or EPW file.", show_default=False)],
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of korean-house.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Write one of occusim's own buildings as an IDF."""
+    """Write one of our buildings, or a reference building or weather file of the engine's."""
     path = occusim.write_template(name, out, **console.pairs(settings))
     console.print_json({"idf": str(path)}) if as_json else print(f"Wrote {path}")

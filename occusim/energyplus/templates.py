@@ -151,14 +151,24 @@ class KoreanHouse(Schema):
 
 
 def write_template(name: str, path: str | Path, /, **parameters: Any) -> Path:
-    """Write a template as a new IDF. Only "korean-house" has parameters: see `KoreanHouse`."""
-    source = template_path(name)
+    """Write a new file: one of our buildings, a reference building or, as .epw, weather that comes with the engine.
+
+    Only "korean-house" has parameters: see `KoreanHouse`.
+    """
+    ours = "house" in name and "-" in name
+    source = (
+        bundled_weather(name)
+        if Path(path).suffix.lower() == ".epw"
+        else template_path(name)
+        if ours
+        else bundled_model(name)
+    )
     if parameters and name != "korean-house":
         raise InputError(f"The template {name} has no parameters.")
-    text = KoreanHouse(**parameters).text() if parameters else source.read_text(encoding="utf-8")
+    data = KoreanHouse(**parameters).text().encode() if parameters else source.read_bytes()
     try:
-        with Path(path).open("x", encoding="utf-8") as file:
-            file.write(text)
+        with Path(path).open("xb") as file:
+            file.write(data)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Name a new file.") from None
     return Path(path)

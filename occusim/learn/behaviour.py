@@ -1,4 +1,4 @@
-"""Fit behaviour models to a study, and score the whole procedure on rows that it never saw."""
+"""Fit behaviour models to field observations, and score the whole procedure on rows that it never saw."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ from occusim.errors import InputError
 from occusim.kernel.inputs import GLOSSARY
 from occusim.learn import regression, scoring
 from occusim.learn.methods import METHODS
+from occusim.learn.observations import LEAST_CASES, Cases, Observations
 from occusim.learn.replay import Replay, replay
-from occusim.learn.study import LEAST_CASES, Cases, Study
 from occusim.learn.tuning import Problem, Search, search, select
 from occusim.models import direction
 from occusim.models.learned import Calibration
@@ -154,18 +154,18 @@ def _in_search(cases: Cases, candidates: dict[str, Candidate], best: str) -> dic
     return chances | {"best": chances[best], "baseline": np.full(len(cases.outcome), cases.outcome.mean())}
 
 
-def _check_cases(cases: Cases, study: Study) -> None:
+def _check_cases(cases: Cases, observed: Observations) -> None:
     happened, total = int(cases.outcome.sum()), len(cases.outcome)
     if min(happened, total - happened) < LEAST_CASES:
-        what = f"switches {cases.action}" if study.step_min else "is on"
-        hint = " Or fit its state, with --kind state." if study.step_min else ""
+        what = f"switches {cases.action}" if observed.step_min else "is on"
+        hint = " Or fit its state, with --kind state." if observed.step_min else ""
         raise InputError(
             f"The device {what} in {happened} of {total} usable rows; {LEAST_CASES} of each kind are needed.{hint}"
         )
 
 
-def _ranges(study: Study, names: set[str]) -> dict[str, Range]:
-    known = study.table[study.table["state"].notna()]
+def _ranges(observed: Observations, names: set[str]) -> dict[str, Range]:
+    known = observed.table[observed.table["state"].notna()]
     return {
         name: Range(unit=getattr(GLOSSARY.get(name), "unit", ""), low=known[name].min(), high=known[name].max())
         for name in sorted(names - {"hour", "day_off"})
@@ -173,18 +173,23 @@ def _ranges(study: Study, names: set[str]) -> dict[str, Range]:
 
 
 def fit_behaviour(
-    study: Study, name: str, blocks: np.ndarray, split: str, options: Options, progress: Callable[[float], None]
+    observed: Observations,
+    name: str,
+    blocks: np.ndarray,
+    split: str,
+    options: Options,
+    progress: Callable[[float], None],
 ) -> BehaviourFit:
-    """`blocks` labels the rows of the study that must stay together in one fold."""
-    all_cases, fits = study.cases(), iter(range(1, 10**9))
+    """`blocks` labels the observed rows that must stay together in one fold."""
+    all_cases, fits = observed.cases(), iter(range(1, 10**9))
     for cases in all_cases:
-        _check_cases(cases, study)
+        _check_cases(cases, observed)
     total = len(all_cases) * len(options.methods) * (1 if options.paper else 1 + FOLDS)
 
     def done() -> None:
         progress(min(next(fits) / total, 1.0))
 
-    candidates, chosen, regressions, predictions, rules, messages = {}, {}, {}, [], [], list(study.messages)
+    candidates, chosen, regressions, predictions, rules, messages = {}, {}, {}, [], [], list(observed.messages)
     for cases in all_cases:
         own_blocks, action = blocks[cases.rows], cases.action
         if len(np.unique(own_blocks)) < 3:
@@ -192,17 +197,17 @@ def fit_behaviour(
                 f"The usable rows fall in {len(np.unique(own_blocks))} {split}; 3 are needed. Use --split random."
             )
         folds = scoring.assign_folds(own_blocks, FOLDS if options.paper else INNER_FOLDS)
-        candidates[action], chosen[action] = found, best = _fit_all(cases, folds, study.device, options, done)
+        candidates[action], chosen[action] = found, best = _fit_all(cases, folds, observed.device, options, done)
         chances = (
             _in_search(cases, found, best)
             if options.paper
-            else _held_out(cases, own_blocks, study.device, options, done)
+            else _held_out(cases, own_blocks, observed.device, options, done)
         )
-        times = {"time": study.table["clock"].to_numpy()[cases.rows]} if "clock" in study.table else {}
+        times = {"time": observed.table["clock"].to_numpy()[cases.rows]} if "clock" in observed.table else {}
         predictions.append(pd.DataFrame({"action": action, "outcome": cases.outcome, **times, **chances}))
         kind = (
-            {"kind": "transition", "step_min": study.step_min}
-            if study.step_min
+            {"kind": "transition", "step_min": observed.step_min}
+            if observed.step_min
             else {"kind": "state", "step_min": options.dwell_min}
         )
         rules.append(Rule(action=action, predictor=found[best].predictor, **kind))
@@ -211,12 +216,12 @@ def fit_behaviour(
         labels = [f.input if f.transform == "none" else f"{f.input} ({f.transform[:3]})" for f in features]
         raw = x * [f.scale for f in features] + [f.offset for f in features]
         table = regressions[action] = regression.regression_table(
-            raw, cases.outcome, labels, _signs(features, study.device, action)
+            raw, cases.outcome, labels, _signs(features, observed.device, action)
         )
         if (
             wrong := list(table.index[(table["note"] == "wrong direction") & (table["p"] < 0.01)])
         ) and options.constrain:
-            what = f"switching {action}" if study.step_min else "being on"
+            what = f"switching {action}" if observed.step_min else "being on"
             messages.append(
                 f"In the data, {what} goes the wrong way with {', '.join(wrong)}. The model is kept from "
                 "following that."
@@ -232,10 +237,10 @@ def fit_behaviour(
     backwards = any(candidates[action][best].backwards for action, best in chosen.items())
     model = Model(
         name=name,
-        device=study.device,
+        device=observed.device,
         rules=rules,
-        inputs=_ranges(study, set().union(*(rule.input_names for rule in rules))),
-        unsafe_because=direction.backwards_reason(study.device) * backwards,
+        inputs=_ranges(observed, set().union(*(rule.input_names for rule in rules))),
+        unsafe_because=direction.backwards_reason(observed.device) * backwards,
         provenance=Provenance(
             citation=f"Fitted to {name}", population=f"{len(held_out):,} rows", verification=f"Scored on {split}."
         ),
@@ -250,5 +255,5 @@ def fit_behaviour(
         messages.append(f"No scenario can run this model: {reason}.")
     if scores["log_loss"]["best"] >= scores["log_loss"]["baseline"]:
         messages.append("On held-out rows the model is no better than a constant rate. Do not rely on it.")
-    replayed = replay(model, study) if study.step_min else None
+    replayed = replay(model, observed) if observed.step_min else None
     return BehaviourFit(model, scores, held_out, chosen, candidates, regressions, replayed, split, messages)

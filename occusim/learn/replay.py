@@ -1,4 +1,4 @@
-"""Run a switching model through a study's measured conditions, with its own device state."""
+"""Run a switching model through the measured conditions, with its own device state."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ import pandas as pd
 from occusim.kernel.inputs import GLOSSARY, readings_for
 from occusim.kernel.layout import NEVER, Closing, Presence, Signal
 from occusim.learn.columns import EXOGENOUS
-from occusim.learn.study import Study
+from occusim.learn.observations import Observations
 from occusim.models.model import Model
 from occusim.occupants.building import Zone
 from occusim.occupants.calendar import Calendar
@@ -33,10 +33,10 @@ def _measures(state: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndar
     return state[:, known].mean(axis=1), starts.sum(axis=1)
 
 
-def replay(model: Model, study: Study) -> Replay | None:
-    """For the study's longest log, or None if it lacks a reading or its step does not divide an hour."""
-    assert study.step_min
-    log = study.table[study.table["group"] == study.table["group"].mode()[0]].dropna(subset="clock")
+def replay(model: Model, observed: Observations) -> Replay | None:
+    """For the longest log, or None if it lacks a reading or its step does not divide an hour."""
+    assert observed.step_min
+    log = observed.table[observed.table["group"] == observed.table["group"].mode()[0]].dropna(subset="clock")
     readings = {
         "temp_outdoor",
         *(reading for name in model.input_names if name in GLOSSARY for reading in readings_for(name)),
@@ -48,12 +48,12 @@ def replay(model: Model, study: Study) -> Replay | None:
     )
     if "temp_operative" in log and not {"temp_air", "temp_radiant"} & {*log.columns}:
         log = log.assign(temp_air=log["temp_operative"], temp_radiant=log["temp_operative"])
-    if model.unsupplied or not readings <= {*log.columns} or study.step_min < 1 or 60 % study.step_min:
+    if model.unsupplied or not readings <= {*log.columns} or observed.step_min < 1 or 60 % observed.step_min:
         return None
-    first, per_hour = log["clock"].min().normalize(), int(60 // study.step_min)
+    first, per_hour = log["clock"].min().normalize(), int(60 // observed.step_min)
     days = min((log["clock"].max() - first).days + 1, _MOST_STEPS // (24 * per_hour))
     calendar = Calendar.regular(str(first.date()), days, per_hour)
-    steps = ((log["clock"] - first).dt.total_seconds() / 60 / study.step_min + 0.25).astype(int)
+    steps = ((log["clock"] - first).dt.total_seconds() / 60 / observed.step_min + 0.25).astype(int)
     regular = log[["state", "present", *readings]].astype(float).groupby(steps).first().reindex(range(calendar.steps))
 
     writer = PlanWriter(calendar)

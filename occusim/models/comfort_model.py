@@ -106,7 +106,7 @@ class ComfortModel(Shareable):
                 raise InputError(f"The model has no person {name!r}. {suggestion(str(name), self.people)}")
             shares = np.broadcast_to(np.array(person.shares, float), (len(x), len(self.classes)))
             return tempered(person.judge.chances(x), shares) if person.judge else shares
-        chances = self.pooled.chances(x, person and person.belief)
+        chances = self.pooled.chances(x, person.belief if person else None)
         if self.trees and name in (known := list(self.people)[: self.people_in_trees]):
             return (chances + self.trees.chances(with_person(x, known.index(name), len(known)))) / 2
         return chances

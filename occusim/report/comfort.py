@@ -80,10 +80,10 @@ def _people(fit: ComfortFit, names: list[str]) -> Section:
 def _adaptation(fit: ComfortFit) -> Iterator[Section]:
     if len(fit.curves):
         means = fit.curves.pivot_table("log_loss", "votes", "method", sort=False)
-        counts = fit.curves.groupby("votes")["person"].nunique()
+        counts: Any = fit.curves.groupby("votes")["person"].nunique()
         rows = [
             [str(votes), str(counts[votes]), *(figure(loss, ".3f") for loss in row)] for votes, row in means.iterrows()
-        ]  # type: ignore[call-overload]
+        ]
         text = "Log loss on the test votes after a person's first few. The pooled model has seen only other people."
         yield Section(
             "Learning a new person",

@@ -75,7 +75,7 @@ def _fields(weather: Weather) -> dict[str, Floats]:
 
 def _held(values: Floats, default: float) -> Floats:
     """EnergyPlus holds the last value over a gap."""
-    return pd.Series(values).ffill().fillna(default).to_numpy(np.float64)
+    return np.asarray(pd.Series(values).ffill().fillna(default))
 
 
 def _sun(latitude: float, longitude: float, time_zone: float) -> tuple[Floats, Floats, Floats]:

@@ -107,8 +107,19 @@ def sun_on_walls(hours: Any, hour: int, east: float, north: float, panes: float)
 
 
 @compiled
+def glazing(house: Any, factors: Any, area: Any) -> tuple[float, float]:
+    """The window area that counts for solar gain, and the panes that EnergyPlus assumes from the U-value."""
+    panes = 1 + min(max((4.5 - house[_U_VALUES[WINDOW]]) / 1.1, 0.0), 1.0)
+    # What the room reflects back out through the glass is lost.
+    escaping = factors[BY_ESCAPE] * 0.5 * area[WINDOW] / (0.15 * area[WINDOW] + ABSORPTANCE * area.sum())
+    return area[WINDOW] * (1 - escaping) * (
+        factors[BY_GLASS] * (2 - panes) + factors[BY_DOUBLE_GLASS] * (panes - 1)
+    ), panes
+
+
+@compiled
 def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: Any, series: Any) -> None:
-    """Fill `series[SERIES, hour]`. `FREE_MARGIN` is how far the air would lie above the set-point with no heating."""
+    """Fill `series[SERIES, hour]`. `FREE_MARGIN` is the least that the air would lie above the set-point unheated."""
     surfaces = np.empty((4, SURFACES))
     describe(house, factors, surfaces)
     area, r_inner, storing = surfaces[AREA], surfaces[R_INNER], surfaces[CAPACITY] / _STEP_S
@@ -120,10 +131,7 @@ def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: 
         _RADIANT_SHARE * factors[BY_RADIANT_GAINS],
     )
     radiation[WINDOW] = _PANE_RADIATION * factors[BY_PANE_RADIATION]
-    panes = 1 + min(max((4.5 - house[_U_VALUES[WINDOW]]) / 1.1, 0.0), 1.0)
-    # What the room reflects back out through the glass is lost.
-    escaping = factors[BY_ESCAPE] * 0.5 * area[WINDOW] / (0.75 * area[WINDOW] + ABSORPTANCE * opaque_area)
-    glazing = area[WINDOW] * (1 - escaping) * (factors[BY_GLASS] * (2 - panes) + factors[BY_DOUBLE_GLASS] * (panes - 1))
+    gaining, panes = glazing(house, factors, area)
     floor, on_floor = FLOOR if area[FLOOR] > 0.5 * house[HEATED_AREA] else SHARED, 0.3 * factors[BY_SUN_ON_FLOOR]
     air = radiant = setpoints[0]
     node, face, root = np.full(SURFACES, air), np.full(SURFACES, air), np.ones(SURFACES)
@@ -134,7 +142,7 @@ def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: 
     for tick in range(-24 * _WARM_UP_DAYS, c.HOURS):
         hour = tick if tick >= 0 else tick % 24
         walls, glass, front = sun_on_walls(hours, hour, east, north, panes)
-        entering, solar_out = glass * glazing, 0.0
+        entering, solar_out = glass * gaining, 0.0
         for part in range(SURFACES):
             sun = hours[c.FLAT_SOLAR, hour] if part == ROOF else walls if part == WALL else front * (part == DOOR)
             film, offset[part] = outside(hours, hour, sun, part, factors)
@@ -144,7 +152,7 @@ def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: 
         absorbed[floor] += on_floor * entering / area[floor]
         leakage = house[AIR_CHANGES] * volume / 3600 * hours[c.DENSITY, hour] * AIR_J_KG_K
         air_storing = factors[BY_AIR_MASS] * volume * hours[c.DENSITY, hour] * AIR_J_KG_K / _STEP_S
-        heating = air_sum = radiant_sum = margin = 0.0
+        heating, air_sum, radiant_sum, margin = 0.0, 0.0, 0.0, 1e3
         for step in range(STEPS_PER_HOUR):
             now = hour * STEPS_PER_HOUR + step
             outdoors = (
@@ -180,7 +188,7 @@ def simulate_hours(house: Any, factors: Any, hours: Any, setpoints: Any, gains: 
                 face[part] = base[part] + (convection[part] * air + radiation[part] * radiant) * weight[part]
                 node[part] = source[part] + (face[part] - source[part]) * behind[part] / (r_inner[part] + behind[part])
             heating += stiffness * (air - free)
-            air_sum, radiant_sum, margin = air_sum + air, radiant_sum + radiant, margin + free - setpoints[now]
-        series[HEATING, hour], series[FREE_MARGIN, hour] = heating / STEPS_PER_HOUR, margin / STEPS_PER_HOUR
+            air_sum, radiant_sum, margin = air_sum + air, radiant_sum + radiant, min(margin, free - setpoints[now])
+        series[HEATING, hour], series[FREE_MARGIN, hour] = heating / STEPS_PER_HOUR, margin
         series[AIR, hour], series[RADIANT, hour] = air_sum / STEPS_PER_HOUR, radiant_sum / STEPS_PER_HOUR
         series[SOLAR_IN, hour], series[SOLAR_OUT, hour] = entering, solar_out

@@ -18,7 +18,7 @@ from occusim.surrogate.climate import HOURS, MONTH_DAYS, MONTH_STARTS_H, TEMP, C
 from occusim.surrogate.heat_balance import FACTORS
 from occusim.surrogate.houses import COLUMNS
 from occusim.surrogate.prediction import Prediction, outside_of
-from occusim.surrogate.schedules import Schedules, fixed_profiles, fixed_schedules, gain_levels
+from occusim.surrogate.schedules import Schedules, fixed_schedules, gain_levels
 
 MAX_HOURLY_HOUSES = 25_000
 WARM_K = -4.0  # With an estimate below this, the room is so warm that the network is not asked.
@@ -53,15 +53,16 @@ def monthly_tables(
     houses: pd.DataFrame, factors: Floats, climate: Climate
 ) -> Iterable[tuple[slice, np.ndarray, Floats]]:
     """Some rows of the houses at a time, with their features and loss coefficients."""
-    rows, gains = np.ascontiguousarray(houses[COLUMNS]), gain_levels(houses) @ fixed_profiles().mean(axis=1)
-    weather = climate.kept.get(factors.tobytes(), lambda: features.daily_weather(climate.hours, factors))
+    rows, levels = np.ascontiguousarray(houses[COLUMNS]), gain_levels(houses)
+    terms = features.bearing_terms(houses["orientation_deg"].to_numpy())
+    weather = climate.kept.get(factors.tobytes(), lambda: features.coarse_weather(climate.hours, factors))
     for first in range(0, len(rows), _HOUSES_AT_ONCE):
         part = slice(first, first + _HOUSES_AT_ONCE)
         table, losses = (
             np.empty((len(rows[part]), 12, features.MONTHLY_FEATURES), np.float32),
             np.empty(len(rows[part])),
         )
-        features.monthly_features(rows[part], gains[part], factors, *weather, table, losses)
+        features.monthly_features(rows[part], terms[part], levels[part], factors, weather, table, losses)
         yield part, table, losses
 
 
@@ -140,7 +141,7 @@ class HouseSurrogate(Shareable):
 
 def monthly_reach(table: Floats) -> Floats:
     """What the monthly network's output is multiplied by, so that a month with no need of heat gets none."""
-    return np.sqrt(np.maximum(table[:, 0] + table[:, 7], 0))
+    return np.sqrt(table[:, 0] + table[:, 1])
 
 
 @cache

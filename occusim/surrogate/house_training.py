@@ -50,7 +50,7 @@ class _Runs:
 
 def _importance(mean_k: Floats) -> Floats:
     """Errors count relative to a house's heating, though less than in proportion where it has little."""
-    return 1 / (mean_k + 0.3)
+    return (mean_k + 0.3) ** -1.4
 
 
 def _fit_factors(runs: Sequence[_Runs]) -> Floats:

@@ -77,7 +77,7 @@ def _words(table: Table, column: str, name: str) -> Floats:
     if values.isna().any():
         wanted = "a compass point, such as South-East" if meanings is _COMPASS else "heavy or light"
         raise table.refuse(column, labels[values.isna()], f"is not {wanted}")
-    return values.reindex(table.cells.index).to_numpy(np.float64)
+    return np.asarray(values.reindex(table.cells.index), float)
 
 
 def _column(table: Table, column: str, name: str) -> Floats:

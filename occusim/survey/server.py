@@ -37,9 +37,8 @@ def _application(survey: Survey) -> Any:
     @app.post("/<token>")
     def vote(token: str) -> Any:
         person, sent = voter(token), flask.request.get_json()
-        value, receipt, age_s = (
-            sent.get(key) if isinstance(sent, dict) else None for key in ("vote", "receipt", "age_s")
-        )
+        fields: Any = sent if isinstance(sent, dict) else {}
+        value, receipt, age_s = fields.get("vote"), fields.get("receipt"), fields.get("age_s")
         if (
             type(value) is not int
             or not 0 <= value <= HIGHEST_VOTE

@@ -43,9 +43,9 @@ def _levels(values: pd.Series, is_load: bool, split: str, daily: bool) -> tuple[
     unit, limit = " W" * is_load, on_above(values) if is_load else None
     if limit is not None:  # Its uses are judged against each other, and a short one is as real as a long one.
         uses = values[values > limit]
-        wild = (outliers(np.log(uses)) & (uses > 3 * uses.quantile(0.75))).reindex(values.index, fill_value=False)  # type: ignore[arg-type]
+        wild = (outliers(np.log(uses)) & (uses > 3 * uses.quantile(0.75))).reindex(values.index, fill_value=False)
     else:
-        wild = outliers(np.log1p(values.clip(lower=0)) if is_load and not daily else values)  # type: ignore[arg-type]
+        wild = outliers(np.log1p(values.clip(lower=0)) if is_load and not daily else values)
     values = values.mask(wild)
     if limit is not None and not daily:
         names = "OFF", "ON"

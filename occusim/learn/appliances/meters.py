@@ -52,9 +52,8 @@ class Meters:
     def on_its_grid(self) -> "Meters":
         """With a row for every step, so that neighbouring rows are neighbouring times."""
         even = self.resampled(self.step)
-        return Meters(
-            even.loads.asfreq(self.step), even.conditions.asfreq(self.step), even.labels, self.step, self.messages
-        )
+        times = pd.date_range(even.loads.index[0], even.loads.index[-1], freq=self.step)
+        return replace(even, loads=even.loads.reindex(times), conditions=even.conditions.reindex(times))
 
     def rows(self, kept: Any) -> "Meters":
         return replace(self, loads=self.loads[kept], conditions=self.conditions[kept], labels=self.labels[kept])
@@ -67,7 +66,7 @@ def _watts(values: pd.Series, unit: str, step: pd.Timedelta, counters: list[str]
     changes = values.dropna().diff().shift(-1)
     if (changes < 0).mean() < 0.001 and (changes > 0).mean() > 0.005 and changes.sum() > 0:
         counters.append(str(values.name))
-        hours = changes.index.to_series().diff().shift(-1) / _HOUR
+        hours = np.append(np.diff(changes.index) / np.timedelta64(1, "h"), np.nan)
         return (1000 * changes / hours).where(changes >= 0).reindex(values.index)
     return 1000 * values / (step / _HOUR)
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from occusim.errors import InputError, suggestion
+from occusim.models.appliances import shipped_appliance_model
+from occusim.models.comfort_model import shipped_comfort_model
 from occusim.models.model import Model
 from occusim.models.presence import Page, PresenceModel
 from occusim.models.published import daylight, presence, temperature, windows
@@ -77,16 +79,19 @@ def _built_in() -> list[Listing]:
         "The UK time-use survey. The matrices are under the GPL, so you supply them",
     )
     clothing = source("Schiavon and Lee 2013, Building and Environment 59:250", "Mechanically conditioned buildings")
+    comfort, metered = shipped_comfort_model(), shipped_appliance_model()
     return [
         Listing("leidelmeijer-2005", "setpoints", ["habit"], None, 'setpoints = "leidelmeijer-2005"', habits),
         Listing("richardson-2009-lights", "lights", ["transition", "duration"], 1, 'lights = "daylight"', bulbs),
         Listing("richardson-2008", "presence", ["chains"], 10, 'presence = "FOLDER"', time_use),
+        Listing(comfort.name, "comfort", ["pooled"], None, "comfort = true", comfort.provenance),
+        Listing(metered.name, "appliances", ["cycles"], None, f'appliances = "{metered.name}"', metered.provenance),
         Listing("schiavon-2013-clothing", "clothing", ["daily"], 1440, "the inputs clothing and pmv", clothing),
     ]
 
 
 def library() -> list[Listing]:
-    """Everything that occusim takes from the literature."""
+    """Everything that occusim takes from the literature, or ships trained."""
     listings = []
     for model in (published_models() | trained_models()).values():
         kinds = list(dict.fromkeys(rule.kind for rule in model.rules))

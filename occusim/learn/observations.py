@@ -45,7 +45,7 @@ class Cases:
 
 
 @dataclass(frozen=True)
-class Study:
+class Observations:
     """`table` has the columns "state" (0 to 1), "present", "group", "clock" (if timed), and our inputs.
 
     `step_min` is None for snapshots. `sources` says which column each input came from.
@@ -209,7 +209,7 @@ def _presence(frame: pd.DataFrame, step_min: float, source: str | None, messages
     return np.ones(len(frame), bool)
 
 
-def read_study(
+def read_observations(
     table: Table,
     target: str,
     *,
@@ -221,7 +221,7 @@ def read_study(
     kind: str,
     on_value: str | None,
     units: dict[str, str],
-) -> Study:
+) -> Observations:
     """`features` is None for all that a simulation can supply, or ["all"] for every column and index."""
     target, messages = table.find(target), list[str]()
     frame = pd.DataFrame({"state": _state(table, target, on_value, messages)})
@@ -295,4 +295,4 @@ def read_study(
         messages.insert(0, f"Read {', '.join(renamed)}.")
     step_min = None if kind == "state" else step_min
     frame["present"] = _presence(frame, step_min, sources.get("people"), messages) if step_min else True
-    return Study(_device(target, device), frame.reset_index(drop=True), names, sources, step_min, messages)
+    return Observations(_device(target, device), frame.reset_index(drop=True), names, sources, step_min, messages)
