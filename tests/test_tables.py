@@ -167,3 +167,8 @@ def test_identifiers_may_mix_numbers_and_text_but_measurements_may_not(tmp_path)
     (tmp_path / "t.csv").write_text("subject_id,heat index\n1,20\n2,21\n3,22\n4,hot\n")
     with pytest.raises(InputError, match="'hot' is not a number"):
         read_table(tmp_path / "t.csv")
+
+
+def test_a_total_row_goes_and_labels_ignore_case(tmp_path):
+    (tmp_path / "t.csv").write_text("Who,kWh\nZoé,1\nZOE\u0301.,2\nBo,3\nTotal,6\n", encoding="utf-8")
+    assert read_table(tmp_path / "t.csv").to_dict("list") == {"Who": ["Zoé", "Zoé", "Bo"], "kWh": [1, 2, 3]}

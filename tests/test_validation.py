@@ -101,7 +101,7 @@ def test_bills_with_irregular_periods(form, tmp_path):
     bills = pd.DataFrame({"From": edges[:-1], "To": last[1:], "Gas (therms)": amounts})
     if form == "dates only":
         bills = pd.DataFrame({"Read on": last, "Gas (therms)": [99, *amounts]})
-    bills.to_excel(tmp_path / "bills.xlsx", index=False)
+    bills.iloc[:, ::-1].to_excel(tmp_path / "bills.xlsx", index=False)
     assert_equal(occusim.validate(tmp_path / "bills.xlsx", YEAR, out=tmp_path / "out"), None, 10)
 
 

@@ -71,6 +71,8 @@ class Chains(Schema):
     def _well_formed(self) -> Self:
         for chain in self.chains:
             states = len(chain.counts)
+            if not max(chain.counts):
+                raise ValueError("some state must have a person in it")
             for day in (chain.working_day, chain.day_off):
                 rows = [day.start, *(row for matrix in day.matrices for row in matrix)]
                 square = all(len(row) == states for row in (*rows, *day.matrices))

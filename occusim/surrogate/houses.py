@@ -83,9 +83,7 @@ def _words(table: Table, column: str, name: str) -> Floats:
 def _column(table: Table, column: str, name: str) -> Floats:
     if name == "structure" or (name == "orientation_deg" and not table.is_numeric(column)):
         return _words(table, column, name)
-    if name == "year" and not table.is_numeric(column):
-        return table.times(column, optional=True, day_first=True).year.to_numpy(float)
-    return table.numbers(column)
+    return table.years(column) if name == "year" else table.numbers(column)
 
 
 def _given(source: str | Path | pd.DataFrame, **reading: Any) -> tuple[dict[str, Floats], pd.Index, list[str]]:

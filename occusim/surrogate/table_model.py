@@ -46,7 +46,7 @@ def column_of(table: Table, name: str) -> Any:
     if table.is_numeric(name):
         return table.numbers(name)
     try:
-        return table.times(name, optional=True, day_first=True).year.to_numpy(float)
+        return table.years(name)
     except InputError:
         return table.labels(name)
 

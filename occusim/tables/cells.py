@@ -19,6 +19,7 @@ _SAMPLE_LINES = 200
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # A number, a date or a time, as opposed to a name.
 _VALUE = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?|\d{1,4}[-/.:]\d{1,2}([-/.:]\d.*)?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|합계|合計|合计):?", re.IGNORECASE)
 
 
 def _unzipped(data: bytes, path: Path) -> bytes:
@@ -149,6 +150,8 @@ def _with_header(grid: pd.DataFrame, path: Path) -> pd.DataFrame:
             raise InputError(f"{path}: the rows have one more cell than the header has names. Name the last column.")
         first = ["", *first[:-1]]  # R writes row numbers, and no name above them.
     rows = rows[~(rows.iloc[:, :2] == list(grid.iloc[0, :2])).all(axis=1)]  # Joined files repeat the header.
+    if len(rows) > 1 and _TOTAL.fullmatch(next(str(cell) for cell in rows.iloc[-1] if cell != "")):
+        rows = rows.iloc[:-1]
     return rows.set_axis([" ".join(name.split()) or str(number + 1) for number, name in enumerate(first)], axis=1)
 
 

@@ -24,7 +24,7 @@ _TRUTH = dict.fromkeys(("true", "yes", "on", "open"), "1") | dict.fromkeys(
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
 IDENTIFIER = re.compile(r"(^|[\W_])id$|^index$|^unnamed", re.IGNORECASE)
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS, _FIRST_SPREADSHEET_DAY = 2000, 20_000
 
 
 def _folded(name: str) -> str:
@@ -71,7 +71,7 @@ class Table:
                 or units.isin(("", "-")).all()
                 or cells.iloc[0].str.match(r"[\[(]").any()
             ):  # A row of units under the names.
-                names = [f"{name} [{unit}]" if unit else name for name, unit in zip(cells.columns, units, strict=True)]
+                names = [name if unit in ("", "-") else f"{name} [{unit}]" for name, unit in units.items()]
                 cells = cells.iloc[1:].set_axis(names, axis=1)
         if cells.empty:
             raise InputError(f"{path} has a header, but no rows.")
@@ -122,9 +122,23 @@ class Table:
         return cells[~cells.str.lower().isin([*_MISSING, *(str(code).lower() for code in self.missing)])]
 
     def labels(self, name: str) -> NDArray[np.object_]:
-        """A column's text, with None where it is missing."""
-        cells: Any = self._present(self.find(name)).reindex(self.cells.index)
-        return cells.to_numpy(object, na_value=None)
+        """A column's text, with None where it is missing. "Ana", "ANA" and "Ana." all take the first spelling."""
+        codes, spellings = pd.factorize(self._present(self.find(name)).reindex(self.cells.index))
+        first: dict[str, str] = {}
+        same = [
+            first.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text) for text in spellings
+        ]
+        return np.array([*same, None], object)[codes]
+
+    def years(self, name: str) -> NDArray[np.float64]:
+        """A column of years, or the years of a column of dates, whichever way round their days and months are."""
+        if self.is_numeric(name) and not (self.numbers(name) > _FIRST_SPREADSHEET_DAY).any():
+            return self.numbers(name)
+        try:
+            times = self.times(name, optional=True, day_first=True)
+        except InputError:
+            times = self.times(name, optional=True, day_first=False)
+        return np.asarray(times.year, float)
 
     def is_numeric(self, name: str) -> bool:
         """Whether most of a column is numbers, so that stray text in it is an error. Identifiers may mix the two."""

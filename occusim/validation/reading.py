@@ -105,17 +105,16 @@ def _bills(table: Table, first: str, last: str, how: Reading) -> tuple[Times, Ti
 
 
 def _time_columns(table: Table, how: Reading) -> list[str]:
-    """By their names or, failing that, the first column that holds dates."""
+    """By their names or, failing that, the first column that is not numbers."""
     named = [
         name
         for name in table.columns
         if _TIME_NAME.search(_words(name)) and our_unit(unit_of(name, None)) not in ("kWh", "W")
     ]
     named = [name for name in named if name.casefold() != (how.column or "").casefold()]
-    for name in () if named or len(table.columns) < 2 else table.columns[:1]:
-        if not table.is_numeric(name):
-            return [name]
-    return named if len(table.columns) > 1 else []
+    if len(table.columns) < 2:
+        return []
+    return named or [name for name in table.columns if not table.is_numeric(name)][:1]
 
 
 def _from_table(table: Table, how: Reading) -> Series:
@@ -125,8 +124,8 @@ def _from_table(table: Table, how: Reading) -> Series:
     name, stated = f"{table.path.name} ({column})", unit_of(column, how.unit)
     values, unit = in_our_unit(table.numbers(column, "kWh"), stated, how.unit is not None)
     by_word = {word: c for c in timing[::-1] for word in _words(c).casefold().split()}
-    if len(timing) > 1 and (last := next((c for c in timing[1:] if _END_NAME.search(_words(c))), None)):
-        first = by_word.get("start") or by_word.get("from") or timing[0]
+    if len(timing) > 1 and (last := next((c for c in timing if _END_NAME.search(_words(c))), None)):
+        first = by_word.get("start") or by_word.get("from") or next(c for c in timing if c != last)
         return Series.of(name, *_bills(table, first, last, how), values, unit)
     if (
         timing
