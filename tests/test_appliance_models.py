@@ -145,6 +145,4 @@ def test_generated_schedules_against_the_later_refit_months(data, house):
         table["profile r"] < table["periods' r"].clip(upper=0.9)
     )
     if missed.any():
-        pytest.xfail(
-            f"The household changed between the periods, in {list(table.index[missed])}; see docs/validation.md"
-        )
+        pytest.xfail(f"Short of the aim for {list(table.index[missed])}; see docs/validation.md")

@@ -16,7 +16,7 @@ from occusim.models.schema import Provenance
 from occusim.occupants.calendar import Calendar
 from occusim.occupants.metered import simulate_metered
 
-_CALIBRATION_DAYS = 7000
+_CALIBRATION_DAYS, _CALIBRATIONS, _FLOOR = 7000, 4, 0.2
 LONGEST_STEP = pd.Timedelta(minutes=15)
 _LEAST_CYCLES, _KINDS_OF_CYCLE, _MOST_CAUSES = 20, 16, 6
 _LONG_PAUSE_MIN, _LONG_CYCLE_MIN, _LEAST_ENERGY_SHARE = 25, 30, 0.02
@@ -135,16 +135,35 @@ def _yesterdays_mean(meters: Meters) -> tuple[str, np.ndarray] | None:
     return None
 
 
-def _with_metered_energy(model: ApplianceModel) -> ApplianceModel:
-    """Appliances that start each other run a little more or less than fitted, so scale their rates to match."""
+def _energy_by_lag(appliance: Appliance) -> np.ndarray:
+    """The share of a cycle's energy that falls in the hour of its start, the next, and so on."""
+    minutes = np.array([cycle.minutes for cycle in appliance.cycles])[:, None]
+    energy = minutes * [cycle.watts for cycle in appliance.cycles]
+    hours, part = np.divmod(minutes / 60 * (np.arange(PHASES) + 0.5) / PHASES, 1)
+    shares = [
+        np.bincount((hours.astype(int) + k).ravel() % 24, (energy * w).ravel(), 24)
+        for k, w in enumerate((1 - part, part))
+    ]
+    return np.sum(shares, axis=0) / energy.sum()
+
+
+def _with_metered_profiles(model: ApplianceModel, profiles: pd.DataFrame) -> ApplianceModel:
+    """Appliances that start each other run more or less than fitted, so scale their rates to the metered hours."""
     calendar = Calendar.regular(days=_CALIBRATION_DAYS, steps_per_hour=1)
-    for _ in range(2):
-        simulated, scaled = simulate_metered(model, calendar, 0).mean(axis=1), {}
+    for seed in range(_CALIBRATIONS):
+        simulated, scaled = simulate_metered(model, calendar, seed).reshape(-1, _CALIBRATION_DAYS, 24).mean(axis=1), {}
         for (name, each), watts in zip(model.appliances.items(), simulated, strict=True):
-            factor = np.clip((each.mean_w - each.standby_w) / max(watts - each.standby_w, 1e-9), 0.5, 2)
-            scaled[name] = Appliance(
-                **(dict(each) | {"starts_per_h": (factor * np.array(each.starts_per_h)).clip(0, 600).tolist()})
+            used_w = max(each.mean_w - each.standby_w, 1e-9)
+            # The floor keeps hours with next to no use from being scaled by noise.
+            metered, made = (
+                np.maximum(w - each.standby_w, 0) + _FLOOR * used_w for w in (profiles[name].to_numpy(), watts)
             )
+            ratio = np.nan_to_num(metered / made, nan=1)
+            factors = sum(share * np.roll(ratio, -lag) for lag, share in enumerate(_energy_by_lag(each)))
+            if seed == _CALIBRATIONS - 1:  # The last round sets the total alone.
+                factors = used_w / max(watts.mean() - each.standby_w, 1e-9)
+            rates = (np.clip(factors, 0.5, 2) * np.array(each.starts_per_h)).clip(0, 600)
+            scaled[name] = Appliance(**(dict(each) | {"starts_per_h": rates.tolist()}))
         model = model.model_copy(update={"appliances": scaled})
     return model
 
@@ -190,8 +209,7 @@ def fit_appliance_model(meters: Meters, linked: list[set[str]], name: str) -> Ap
         )
     observed = f"One household, from {times[0]:%Y-%m-%d} to {times[-1]:%Y-%m-%d}"
     source = Provenance(citation="Fitted by occusim to appliance meters", population=observed)
-    return (
-        _with_metered_energy(ApplianceModel(name=name, provenance=source, appliances=appliances))
-        if appliances
-        else None
-    )
+    if not appliances:
+        return None
+    profiles = meters.loads.groupby(times.hour).mean().reindex(range(24))
+    return _with_metered_profiles(ApplianceModel(name=name, provenance=source, appliances=appliances), profiles)
