@@ -27,6 +27,7 @@ from occusim.surrogate import paper
 from occusim.surrogate.checking import SurrogateCheck, check_house_surrogate, check_study_surrogate
 from occusim.surrogate.house_model import HouseSurrogate
 from occusim.surrogate.house_training import fit_house_surrogate
+from occusim.surrogate.houses import parameter_of
 from occusim.surrogate.runs import fresh_sites, simulate_sites, training_sites
 from occusim.surrogate.study_training import fit_study_surrogate
 from occusim.surrogate.table_model import TableSurrogate, column_of
@@ -88,7 +89,7 @@ def _columns(table: Table, target: str, features: Sequence[str] | None) -> pd.Da
     rows = pd.DataFrame({name: column_of(table, name) for name in names})
     for name in () if features else rows.columns:
         numeric = pd.api.types.is_numeric_dtype(rows[name])
-        counts_rows = numeric and (rows[name].diff().iloc[1:] == 1).all()
+        counts_rows = numeric and not parameter_of(name) and (rows[name].diff().iloc[1:] == 1).all()
         if IDENTIFIER.search(name) or counts_rows or (not numeric and rows[name].nunique() > _MOST_CHOICES):
             del rows[name]
     if rows.empty:

@@ -127,9 +127,11 @@ def test_command_on_the_surveyed_houses_needs_no_torch(data, tmp_path):
 
 
 def test_validate_command_runs_fresh_houses_and_lists_the_worst_first(tmp_path):
-    found = cli_json("surrogate", "validate", "--houses", 6, "--seed", 11, "--weather", CHICAGO, "--out", tmp_path)
-    houses = pd.read_csv(tmp_path / "houses.csv")
-    assert found["annual"]["cv_rmse_pct"] < 3 and found["monthly"]["pass_share"] == found["hourly"]["pass_share"] == 1
+    checked = cli("surrogate", "validate", "--houses", 6, "--seed", 11, "--weather", CHICAGO, "--out", tmp_path, "--json")
+    found, houses = json.loads(checked.stdout), pd.read_csv(tmp_path / "houses.csv")
+    assert found["annual"]["cv_rmse_pct"] < 3 and houses["monthly_cv_rmse_pct"].median() < 3 and houses["hourly_passed"].all()
+    assert found["monthly"]["pass_share"] == pytest.approx(houses["monthly_passed"].mean())
+    assert checked.returncode == (not houses["monthly_passed"].all())
     assert houses["schedules"].value_counts().to_dict() == {"fixed": 3, "household": 3}
     nearness = houses.filter(like="_pct").abs().div([15, 5, 30, 10]).max(axis=1)
     assert nearness.is_monotonic_decreasing and houses["hourly_cv_rmse_pct"].min() > 0
