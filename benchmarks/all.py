@@ -11,6 +11,7 @@ def arguments_by_script(data, out):
     return {
         "engine_overhead": [],
         "commands": [],
+        "growth": [],
         "households": [],
         "learned_models": [ashrae],
         "ashrae_heater": [ashrae],

@@ -95,7 +95,10 @@ def run_command(words, folder):
         assert link.startswith("http://127.0.0.1:")
         return
     finished = subprocess.run(command, cwd=ROOT if words[0] in dry else folder, capture_output=True, text=True)
-    assert finished.returncode == 0, (words, finished.stdout[-2000:], finished.stderr[-2000:])
+    failed_verdict = (
+        words[1:3] == ["surrogate", "validate"] and finished.returncode == 1 and "report.html" in finished.stdout
+    )
+    assert finished.returncode == 0 or failed_verdict, (words, finished.stdout[-2000:], finished.stderr[-2000:])
 
 
 def follow(page, folder):

@@ -127,9 +127,15 @@ def test_command_on_the_surveyed_houses_needs_no_torch(data, tmp_path):
 
 
 def test_validate_command_runs_fresh_houses_and_lists_the_worst_first(tmp_path):
-    checked = cli("surrogate", "validate", "--houses", 6, "--seed", 11, "--weather", CHICAGO, "--out", tmp_path, "--json")
+    checked = cli(
+        "surrogate", "validate", "--houses", 6, "--seed", 11, "--weather", CHICAGO, "--out", tmp_path, "--json"
+    )
     found, houses = json.loads(checked.stdout), pd.read_csv(tmp_path / "houses.csv")
-    assert found["annual"]["cv_rmse_pct"] < 3 and houses["monthly_cv_rmse_pct"].median() < 3 and houses["hourly_passed"].all()
+    assert (
+        found["annual"]["cv_rmse_pct"] < 3
+        and houses["monthly_cv_rmse_pct"].median() < 3
+        and houses["hourly_passed"].all()
+    )
     assert found["monthly"]["pass_share"] == pytest.approx(houses["monthly_passed"].mean())
     assert checked.returncode == (not houses["monthly_passed"].all())
     assert houses["schedules"].value_counts().to_dict() == {"fixed": 3, "household": 3}

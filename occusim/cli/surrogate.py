@@ -102,7 +102,11 @@ def check(
             houses, weather=weather or (), seed=seed, out=out, model=model, study=study, progress=progress, **options
         )
     console.print_messages(result.messages)
-    console.print_json(result.summary()) if as_json else console.print_table(check_rows(result))
+    if as_json:
+        console.print_json(result.summary())
+    else:
+        console.print_table(check_rows(result))
+        print(f"Report: {out / 'report.html'}")
     raise typer.Exit(0 if result.passed else 1)
 
 

@@ -119,11 +119,13 @@ def curves(
             for name, colour, values in lines:
                 axes.plot(values.index, values.to_numpy(), color=colour, label=name)
             axes.set_title(title, fontsize=8.5)
-            axes.set_ylim(min(0, *(line[2].min() for line in lines)), 1.1 * axes.get_ylim()[1] if hours else None)
+            legend = every_legend or axes is drawn.axes[0, 0]
+            top = (1.1 + 0.3 * legend) * axes.get_ylim()[1] if hours else None
+            axes.set_ylim(min(0, *(line[2].min() for line in lines)), top)
             axes.yaxis.set(major_locator=MaxNLocator(4, steps=(1, 2, 5, 10)), major_formatter=_THOUSANDS)
             if hours:
                 axes.set(xlim=(0, 24), xticks=range(0, 25, 6))
-            if every_legend or axes is drawn.axes[0, 0]:
+            if legend:
                 axes.legend(fontsize=8, handlelength=1)
     return drawn.svg
 

@@ -107,7 +107,10 @@ def _peak_and_comfort(result: StudyResult, names: dict[int, str]) -> Section:
         [name, *(_interval(result.mean(column, case)) for column in (*columns, "electricity_kwh"))]
         for case, name in case_names(result).items()
     ]
-    text = "The peak is the highest hourly mean. Hours are per person, as in the report of a single run."
+    text = (
+        "The peak is the highest hourly mean. Ideal loads with no limit on capacity recover from a set-back at once, "
+        "which gives peaks that no real heater would. Hours are per person, as in the report of a single run."
+    )
     return Section("Peak load and comfort", text, table=rows, svg=_spreads(result, names, columns))
 
 

@@ -97,7 +97,8 @@ def write_check_report(check: "SurrogateCheck", model: Shareable, seed: int, pat
     apart = check.houses[check.houses["almost_no_heating"]]
     apart = apart.loc[(apart["heating_kwh"] - apart["reference_kwh"]).abs().sort_values(ascending=False).index]
     text = f"{len(apart)} houses have {check.rule}. They are left out above; the largest errors come first."
-    sections.append(Section("Almost no heating", text, table=_house_rows(apart, []) if len(apart) else ()))
+    if len(apart):
+        sections.append(Section("Almost no heating", text, table=_house_rows(apart, [])))
     subtitle = f"{len(check.houses)} fresh runs, seed {seed}. Training: {model.provenance.citation}."
     write_page(path, f"The surrogate of {model.name} against EnergyPlus", subtitle, sections)
 
