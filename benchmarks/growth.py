@@ -51,7 +51,7 @@ JOBS = {
         50_000,
         log,
         ["--time", "time", "--count", "People"],
-        lambda f: occusim.train_presence(f, "time", "People"),
+        lambda f: occusim.train_presence(f, time="time", count="People"),
     ),
     "train behaviour": (
         10_000,

@@ -3,13 +3,21 @@
 FILE is the log of the H358 office, with the columns datetime and window_opening.
 """
 
+import subprocess
 import sys
 
 import idfkit
 import pandas as pd
-from pyenergyplus.api import EnergyPlusAPI
 
 import occusim
+
+# Stands for the energyplus command. A model with an FMU needs a process of its own.
+ENERGYPLUS = """
+import sys
+from pyenergyplus.api import EnergyPlusAPI
+api = EnergyPlusAPI()
+sys.exit(api.runtime.run_energyplus(api.state_manager.new_state(), sys.argv[1:]))
+"""
 
 fit = occusim.train_behaviour(sys.argv[1], "window_opening", time="datetime", methods=["logistic"], out="window-model")
 scenario, weather = occusim.Scenario(name="windows", homes=[occusim.Home(windows=fit.model)]), occusim.bundled_weather()
@@ -29,11 +37,15 @@ def heating_with_an_fmu(path, seed):
     model.add("Output:Meter:MeterFileOnly", key_name="NaturalGas:Facility", reporting_frequency="RunPeriod")
     model.add("OutputControl:Files", output_csv="Yes")
     made = occusim.attach_fmu(model, weather=weather, scenario=scenario, seed=seed, out=f"{path.stem}-with-fmu")
-    engine, results = EnergyPlusAPI(), made.idf.parent / "results"
-    state = engine.state_manager.new_state()
-    engine.runtime.set_console_output_status(state, False)
-    engine.runtime.run_energyplus(state, ["-w", str(weather), "-d", str(results), str(made.idf)])
-    return pd.read_csv(results / "eplusmtr.csv").filter(like="NaturalGas:Facility").dropna().iloc[-1, 0] / 3.6e6
+    command = [sys.executable, "-c", ENERGYPLUS, "-w", weather, "-d", "results", made.idf.name]
+    subprocess.run(command, cwd=made.idf.parent, check=True, capture_output=True)
+    return (
+        pd.read_csv(made.idf.parent / "results" / "eplusmtr.csv")
+        .filter(like="NaturalGas:Facility")
+        .dropna()
+        .iloc[-1, 0]
+        / 3.6e6
+    )
 
 
 before, after = (heating_with_an_fmu(path, study.of_case(1)["seed"][1]) for path in (house, insulated))
