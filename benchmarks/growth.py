@@ -1,9 +1,8 @@
-"""Commands that read tables, at a usual size and at ten times that. Run on Linux: python benchmarks/growth.py [NAME...]
+"""Commands that read tables, at a usual size and at ten times that. Run: python benchmarks/growth.py [NAME...]
 
 The tables are synthetic. The Python call is timed the second time, without imports and with no report.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 import occusim
 
@@ -63,7 +63,7 @@ JOBS = {
         1000,
         log,
         ["--vote", "slider", "--person", "person", "--time", "time", "--methods", "pooled"],
-        lambda f: occusim.train_comfort(f, "slider", "person", time="time", methods=["pooled"]),
+        lambda f: occusim.train_comfort(f, vote="slider", person="person", time="time", methods=["pooled"]),
     ),
     "mine": (300_000, meters, ["--time", "time"], lambda f: occusim.mine(f, "time")),
     "validate": (35_040, series, ["table.csv"], lambda f: occusim.validate(f, f)),
@@ -73,13 +73,13 @@ JOBS = {
 
 def command(words, folder):
     """Seconds, and the most memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "occusim", *words], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    errors, (_, status, usage) = process.stderr.read(), os.wait4(process.pid, 0)
-    assert status == 0, errors
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    started, most, quiet = time.perf_counter(), 0, {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen([sys.executable, "-m", "occusim", *words], cwd=folder, **quiet)
+    while process.poll() is None:
+        most = max(most, process.memory_info().rss)
+        time.sleep(0.02)
+    assert process.returncode == 0, words
+    return time.perf_counter() - started, most / 2**20
 
 
 def call(function, path):

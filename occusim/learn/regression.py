@@ -37,16 +37,19 @@ def newton(x: Floats, y: np.ndarray, ridge: float = _RIDGE) -> tuple[Floats, Flo
 
     def loss(weights: Floats) -> float:
         z = design @ weights
-        return float(np.logaddexp(0, z).sum() - y @ z + 0.5 * weights @ penalty @ weights)
+        return float(
+            (np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))).sum() - y @ z + 0.5 * weights @ penalty @ weights
+        )
 
     weights = np.zeros(design.shape[1])
+    before = loss(weights)
     for _ in range(100):
         chance = expit(design @ weights)
         curvature = design.T @ (design * (chance * (1 - chance))[:, None]) + penalty
-        step, before = np.linalg.solve(curvature, design.T @ (y - chance) - penalty @ weights), loss(weights)
-        while loss(weights + step) > before + 1e-9:
+        step = np.linalg.solve(curvature, design.T @ (y - chance) - penalty @ weights)
+        while (after := loss(weights + step)) > before + 1e-9:
             step /= 2
-        weights += step
+        weights, before = weights + step, after
         if np.abs(step).max() < 1e-6:
             break
     return weights, np.linalg.inv(curvature)

@@ -69,4 +69,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") else cell
 
     worded = {name: table[name].map(as_text) for name in table.select_dtypes(["object", "string"]).columns}
-    table.assign(**worded).rename(columns=as_text).to_csv(path, index=False, encoding="utf-8-sig", float_format="%.7g")
+    numbers = {  # Arrow formats them many times faster than pandas does.
+        name: pyarrow.array(table[name].to_numpy(np.float32), from_pandas=True).cast("string").to_numpy(False)
+        for name in table.select_dtypes("float").columns
+    }
+    table.assign(**worded, **numbers).rename(columns=as_text).to_csv(path, index=False, encoding="utf-8-sig")

@@ -21,7 +21,7 @@ def _time_weighted(
     knots = np.column_stack([seconds, seconds + lasts]).ravel()
 
     def integral(heights: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.diff(np.interp(edges, knots, np.repeat(np.cumsum([0, *(heights * lasts)]), 2)[1:-1]))
+        return np.diff(np.interp(edges, knots, np.repeat(np.append(0, np.cumsum(heights * lasts)), 2)[1:-1]))
 
     known = ~np.isnan(values)
     covered, offset = integral(known.astype(float)), values[known][0] if known.any() else 0.0
