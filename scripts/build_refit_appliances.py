@@ -11,10 +11,14 @@ from occusim.models.appliances import SHIPPED
 
 if __name__ == "__main__":
     model = occusim.mine(sys.argv[1], "Time").model
+    generated = occusim.generate_appliances(model, days=7000, step_min=60).mean()
+    worst = max(abs(generated[name] / each.mean_w - 1) for name, each in model.appliances.items())
     source = {
         "citation": "Trained by occusim on house 20 of REFIT (Murray, Stankovic and Stankovic 2017; CC BY 4.0), "
         "as resampled to one minute by the authors of DeviceScope",
         "population": model.provenance.population.replace("One household", "One UK household"),
+        "verification": f"Over 7,000 generated days, mean powers are within {100 * worst:.1f} % of those it "
+        "was fitted to.",
         "assumptions": (
             "A cycle has six phases of even power.",
             "Simulated households differ in how often they start things.",

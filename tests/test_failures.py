@@ -73,6 +73,7 @@ def test_a_broken_weather_file(tmp_path, edit, message):
     fails(tmp_path, 2, message, KOREAN, tmp_path / "bad.epw")
 
 
+@pytest.mark.slow
 def test_real_weather_files(data):
     with pytest.raises(occusim.InputError, match=r"wind speed .* \(67 in all\)"):
         Weather.read(data / "weather" / "Oak_Ridge_AMY_August_2016_leap.epw")

@@ -196,6 +196,7 @@ def test_each_flat_has_its_own_household_and_one_is_vacant(tmp_path):
 
 
 @pytest.mark.parametrize("energy", ["model", "standard"])
+@pytest.mark.slow
 def test_a_house_of_many_rooms_keeps_the_chosen_energy(tmp_path, energy):
     document = load(FAMILY, (1, 1), (12, 31))
     for zone in document["Zone"]:

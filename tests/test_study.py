@@ -77,6 +77,7 @@ def test_two_workers_and_extending_give_the_same(week, reference, tmp_path):
     assert_same(tmp_path, reference.folder)
 
 
+@pytest.mark.slow
 def test_dask_cluster_gives_the_same(week, reference, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -116,6 +116,7 @@ def test_a_huge_c_does_not_hang():
     assert np.isfinite(problem.margins(METHODS["svm"], {"C": 1e9, "gamma": 1e-2})).all()
 
 
+@pytest.mark.slow
 def test_h358_windows(data, tmp_path):
     path = data / "actions" / "h358data_2015-2016.csv.gz"
     fit = train_behaviour(
@@ -137,6 +138,7 @@ def test_h358_windows(data, tmp_path):
     assert "Left out as a copy of the target: zetaW9." in leaky.messages and leaky.model.input_names == ["temp_outdoor"]
 
 
+@pytest.mark.slow
 def test_a_known_controller_is_recovered_from_its_log(tmp_path):
     truth = {"on": (1.5, -0.22, -0.04), "off": (-7.5, 0.22, 0.05)}
     rules = [

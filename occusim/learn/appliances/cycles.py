@@ -16,7 +16,8 @@ from occusim.models.schema import Provenance
 from occusim.occupants.calendar import Calendar
 from occusim.occupants.metered import simulate_metered
 
-_CALIBRATION_DAYS, _CALIBRATIONS, _FLOOR = 7000, 4, 0.2
+_CALIBRATION_DAYS, _FLOOR = 7000, 0.2
+_CALIBRATION_SEEDS = ((1,), (2,), (3,), (4, 5, 6, 7, 8, 9))
 LONGEST_STEP = pd.Timedelta(minutes=15)
 _LEAST_CYCLES, _KINDS_OF_CYCLE, _MOST_CAUSES = 20, 16, 6
 _LONG_PAUSE_MIN, _LONG_CYCLE_MIN, _LEAST_ENERGY_SHARE = 25, 30, 0.02
@@ -150,8 +151,9 @@ def _energy_by_lag(appliance: Appliance) -> np.ndarray:
 def _with_metered_profiles(model: ApplianceModel, profiles: pd.DataFrame) -> ApplianceModel:
     """Appliances that start each other run more or less than fitted, so scale their rates to the metered hours."""
     calendar = Calendar.regular(days=_CALIBRATION_DAYS, steps_per_hour=1)
-    for seed in range(_CALIBRATIONS):
-        simulated, scaled = simulate_metered(model, calendar, seed).reshape(-1, _CALIBRATION_DAYS, 24).mean(axis=1), {}
+    for seeds in _CALIBRATION_SEEDS:
+        hours = np.hstack([simulate_metered(model, calendar, seed) for seed in seeds])
+        simulated, scaled = hours.reshape(len(hours), -1, 24).mean(axis=1), {}
         for (name, each), watts in zip(model.appliances.items(), simulated, strict=True):
             used_w = max(each.mean_w - each.standby_w, 1e-9)
             # The floor keeps hours with next to no use from being scaled by noise.
@@ -160,7 +162,7 @@ def _with_metered_profiles(model: ApplianceModel, profiles: pd.DataFrame) -> App
             )
             ratio = np.nan_to_num(metered / made, nan=1)
             factors = sum(share * np.roll(ratio, -lag) for lag, share in enumerate(_energy_by_lag(each)))
-            if seed == _CALIBRATIONS - 1:  # The last round sets the total alone.
+            if seeds == _CALIBRATION_SEEDS[-1]:  # The last and longest round sets the total alone.
                 factors = used_w / max(watts.mean() - each.standby_w, 1e-9)
             rates = (np.clip(factors, 0.5, 2) * np.array(each.starts_per_h)).clip(0, 600)
             scaled[name] = Appliance(**(dict(each) | {"starts_per_h": rates.tolist()}))
