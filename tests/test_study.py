@@ -212,18 +212,22 @@ def test_bad_input_is_refused_before_anything_is_written(week, tmp_path, setting
 def test_killed_workers_change_nothing(week, reference, tmp_path):
     chance, kills = random.Random(0), []
 
-    def kill(share):
+    def kill(_share):
+        """At most one a call: the study cannot replace its workers while it waits for this."""
         time.sleep(chance.uniform(0, 0.2))
-        while len(kills) < min(20, 25 * share):
-            with suppress(psutil.Error, IndexError):
-                chance.choice(engines()).kill()
-                kills.append(1)
+        with suppress(psutil.Error, IndexError):
+            if len(kills) < 20 and (engine := chance.choice(engines())).pid not in kills:
+                engine.kill()
+                kills.append(engine.pid)
 
-    result = occusim.run_study(design(week), tmp_path, workers=2, progress=kill)
-    print(f"{len(kills)} kills, {result.failed} runs killed three times")
-    occusim.run_study(design(week), tmp_path)
-    assert len(kills) >= 20
-    assert_same(tmp_path, reference.folder)
+    for folder in (tmp_path / str(attempt) for attempt in range(10)):
+        result = occusim.run_study(design(week), folder, workers=2, progress=kill)
+        print(f"{len(kills)} kills, {result.failed} runs killed three times")
+        occusim.run_study(design(week), folder)
+        assert_same(folder, reference.folder)
+        if len(kills) == 20:
+            break
+    assert len(kills) == 20
 
 
 @pytest.mark.slow
