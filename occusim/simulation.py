@@ -1,7 +1,6 @@
 """Run a model twice, as it is and with occupants, and compare."""
 
 import json
-import tempfile
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -24,6 +23,7 @@ from occusim.files import new_folder
 from occusim.fmi.hosting import hosted_fmus
 from occusim.occupants.plan import check_seed
 from occusim.occupants.scenario import Scenario, load_scenario
+from occusim.scratch import scratch_folder
 
 Progress = Callable[[float], None]
 
@@ -86,7 +86,7 @@ def run(
     controllers = [controllers] if isinstance(controllers, Controller) else list(controllers)
     chosen = chosen.open_loop() if open_loop else chosen
     with ExitStack() as stack:
-        scratch: Any = tempfile.TemporaryDirectory(prefix="occusim-") if out is None else new_folder(Path(out))
+        scratch: Any = scratch_folder() if out is None else new_folder(Path(out))
         folder = Path(stack.enter_context(scratch))
         kept = None if out is None else Path(out).resolve()
         with Engine(energyplus, workers=2) as engine:

@@ -1,7 +1,6 @@
 """Run many households through a building and its variants."""
 
 import json
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +12,7 @@ from pyarrow import parquet
 from occusim.energyplus.results import RunResult
 from occusim.errors import InputError, SimulationError
 from occusim.files import replaced_file
+from occusim.scratch import scratch_folder
 from occusim.simulation import Progress, run
 from occusim.study.cases import WEATHER_FILE, Inputs, make_cases
 from occusim.study.design import Study
@@ -121,7 +121,7 @@ def replay_run(
         if not 0 <= case < len(cases) or batch is None or household >= store.fact("households"):
             raise InputError(f"{folder} has no run {run_name}. The column `run` of its runs.parquet lists them.")
         inputs = Inputs(cases[case], {digest: store.content(digest) for digest in cases[case].files.values()})
-    with tempfile.TemporaryDirectory(prefix="occusim-") as scratch:
+    with scratch_folder() as scratch:
         files = inputs.unpack(Path(scratch))
         scenario = inputs.scenario(files)
         if scenario.fmus and not allow_fmus:

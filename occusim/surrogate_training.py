@@ -1,7 +1,6 @@
 """Train surrogates, and check them on fresh EnergyPlus runs."""
 
 import json
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from occusim.occupants.plan import check_seed
 from occusim.predicting import Surrogate, load_surrogate
 from occusim.report import surrogate as reports
 from occusim.report.tables import write_csv
+from occusim.scratch import scratch_folder
 from occusim.simulation import Progress
 from occusim.study.cases import SCENARIO_FILE, Inputs
 from occusim.study.design import Study
@@ -184,7 +184,7 @@ def validate_surrogate(
     if isinstance(surrogate, HouseSurrogate) and not paths:
         raise InputError("Name at least one weather file, with --weather.")
     with optional_folder(out) as folder:
-        with tempfile.TemporaryDirectory(prefix="occusim-") as scratch, Pool(workers, scheduler, energyplus) as pool:
+        with scratch_folder() as scratch, Pool(workers, scheduler, energyplus) as pool:
             if isinstance(surrogate, HouseSurrogate):
                 sites = fresh_sites(houses, check_seed(seed), [Weather.read(path) for path in paths])
                 check = check_house_surrogate(surrogate, sites, simulate_sites(sites, Path(scratch), pool, progress))

@@ -1,5 +1,6 @@
 """Each failure ends with a message, the right status, no stray process and no output."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -141,3 +142,19 @@ def test_signals_during_a_run(tmp_path, victim, number, status, message):
     assert len(workers) == 2 and all(worker.status() == "zombie" for worker in alive)
     assert not (tmp_path / "out").exists()
     assert status == -9 or not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_a_killed_caller_leaves_no_temporary_files(tmp_path):
+    code = "import occusim, sys; occusim.run(*sys.argv[1:])"
+    process = subprocess.Popen(
+        [sys.executable, "-c", code, SMALL_OFFICE, CHICAGO], env=os.environ | {"TMPDIR": str(tmp_path)}
+    )
+    while not list(tmp_path.glob("*/occupants/eplusout.eio")):
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.kill()
+    deadline = time.monotonic() + 20
+    while list(tmp_path.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert process.wait() == -signal.SIGKILL and not list(tmp_path.iterdir())

@@ -15,6 +15,7 @@ LAYERS = [
     "errors",
     "files",
     "recent",
+    "scratch",
     "tables",
     "kernel",
     "models",

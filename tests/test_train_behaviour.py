@@ -164,7 +164,7 @@ def test_a_known_controller_is_recovered_from_its_log(tmp_path):
     fit = train_behaviour(log, "heater_on", **options)
     for action, table in fit.regressions.items():
         print(table.assign(truth=truth[action]).round(3))
-        assert ((table["low_95"] < truth[action]) & (table["high_95"] > truth[action])).all()
+        assert (table["low_95"].lt(list(truth[action])) & table["high_95"].gt(list(truth[action]))).all()
 
     state = train_behaviour(log, "heater_on", kind="state", constrain=False, **options).model
     assert state.unsafe_because

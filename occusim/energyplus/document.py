@@ -5,7 +5,6 @@ import copy
 import hashlib
 import json
 import re
-import tempfile
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +15,7 @@ from idfkit import IDFObject
 
 from occusim.errors import InputError
 from occusim.files import decode, read_bytes
+from occusim.scratch import scratch_folder
 
 Document = Any  # idfkit.IDFDocument, whose stubs cover only its newest schema.
 OLDEST_VERSION = (9, 6)
@@ -83,7 +83,7 @@ class ModelFile:
                 f"{self.path} is for EnergyPlus {version_text(self.version)}; occusim needs 9.6 or newer. "
                 "Upgrade the file with IDFVersionUpdater, which comes with EnergyPlus."
             )
-        with tempfile.TemporaryDirectory() as folder:
+        with scratch_folder() as folder:
             scratch = Path(folder) / self.run_name
             # idfkit would write an object twice if it starts on the line where another ends.
             text = self.text if self.is_json else _CROWDED.sub(lambda match: match[1] or ";\n", self.text)

@@ -8,7 +8,6 @@ import queue
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Hashable, Sequence
@@ -20,6 +19,7 @@ import cloudpickle
 from occusim.energyplus.error_file import failure
 from occusim.energyplus.library import engine_folder
 from occusim.errors import InputError, SimulationError
+from occusim.scratch import scratch_prefix
 
 if TYPE_CHECKING:
     from occusim.energyplus.jobs import Job, Trace
@@ -60,10 +60,10 @@ class _Worker:
     def __init__(self, folder: Path, inbox: "queue.SimpleQueue[tuple[_Worker, str, bytes]]") -> None:
         path = json.dumps([str(Path(entry).resolve()) for entry in sys.path])
         # The worker makes this folder, so that it never exists without someone to remove it.
-        self._scratch = Path(tempfile.gettempdir()) / f"occusim-{uuid.uuid4().hex[:12]}"
+        self._scratch = Path(f"{scratch_prefix()}{uuid.uuid4().hex[:8]}")
         self.run_folder: Path | None = None
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, path, str(folder), self._scratch],
+            [sys.executable, "-P", "-c", _BOOT, path, str(folder), self._scratch, scratch_prefix().name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={"GLIBC_TUNABLES": _HUGE_PAGES, **os.environ, "OPENBLAS_NUM_THREADS": "1"},

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -13,6 +12,7 @@ import idfkit
 from occusim.energyplus.document import Document, ModelFile, add, key, number, objects, text, version_text
 from occusim.energyplus.weather import Weather
 from occusim.errors import InputError, SimulationError
+from occusim.scratch import scratch_folder
 
 MAX_DAYS = 11_000
 _OURS = re.compile(r"in\.|eplus|file\d+_", re.IGNORECASE)
@@ -75,7 +75,7 @@ def expand_templates(model: ModelFile, document: Document, engine_folder: Path) 
             f"{model.path} has HVACTemplate objects, and this engine lacks ExpandObjects. Name a full "
             "EnergyPlus install with --energyplus DIR, or give the .expidf file of an earlier run."
         )
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         folder = Path(scratch)
         (folder / "in.idf").write_bytes(idfkit.write_idf(document, preserve_formatting=False).encode())
         if (engine_folder / "Energy+.idd").is_file():

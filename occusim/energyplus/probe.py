@@ -4,7 +4,6 @@ The probe is a model with only schedules and calendar objects. It runs in a frac
 and in an engine of any version, since those objects hardly change.
 """
 
-import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from occusim.energyplus.preparation import Prepared
 from occusim.energyplus.weather import Weather
 from occusim.errors import SimulationError
 from occusim.occupants.calendar import Calendar, year_day
+from occusim.scratch import scratch_folder
 
 _CALENDAR_TYPES = (
     "Timestep",
@@ -74,7 +74,7 @@ def _run_probe(
     probed = prepared.model.with_text(idfkit.write_idf(model))
 
     def simulate() -> Trace:
-        with tempfile.TemporaryDirectory(prefix="occusim-", ignore_cleanup_errors=True) as scratch:
+        with scratch_folder() as scratch:
             folder = prepared.stage(Path(scratch) / "calendar", weather, probed)
             job = Job(folder, "in.idf", len(keys) or prepared.most_days, variables=variables, design_days=design_days)
             return engine.run([job], meanwhile=meanwhile)[0]

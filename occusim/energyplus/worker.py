@@ -11,6 +11,7 @@ import threading
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
@@ -20,6 +21,7 @@ from occusim.energyplus import library
 from occusim.energyplus.error_file import failure
 from occusim.errors import InputError, OccusimError, SimulationError
 from occusim.recent import Recent
+from occusim.scratch import keep_scratch_inside
 
 if TYPE_CHECKING:
     from occusim.energyplus.jobs import Job, Trace
@@ -61,18 +63,20 @@ class Host:
         return self._kept[kind].get(identity, make)
 
 
-def _leave(scratch: Path) -> None:
+def _leave(scratch: Path, parents_prefix: str) -> None:
+    """The parent is gone, and cannot remove its temporary folders, of which ours is one."""
     for _ in range(3):  # The engine may still be writing there.
-        shutil.rmtree(scratch, ignore_errors=True)
+        for folder in scratch.parent.glob(f"{parents_prefix}*"):
+            shutil.rmtree(folder, ignore_errors=True)
     os._exit(0)
 
 
-def _listen(pipe: BinaryIO, inbox: "queue.SimpleQueue[bytes]", scratch: Path) -> None:
+def _listen(pipe: BinaryIO, inbox: "queue.SimpleQueue[bytes]", leave: Callable[[], None]) -> None:
     """Queue the requests. The pipe closes when the parent ends, however it ends, and then so do we."""
     with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             inbox.put(pickle.load(pipe))
-    _leave(scratch)
+    leave()
 
 
 def _portable(error: BaseException) -> BaseException:
@@ -87,11 +91,13 @@ def _portable(error: BaseException) -> BaseException:
     return error
 
 
-def main(engine_folder: str, scratch: str) -> None:
+def main(engine_folder: str, scratch: str, parents_prefix: str) -> None:
     # Keep the pipes to ourselves, so that nothing that a controller or the engine prints gets in.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    leave = partial(_leave, Path(scratch), parents_prefix)
+    keep_scratch_inside(Path(scratch))
 
     def send(kind: str, value: Any) -> None:
         sys.stdout.flush()
@@ -99,7 +105,7 @@ def main(engine_folder: str, scratch: str) -> None:
             pickle.dump((kind, cloudpickle.dumps(value)), replies)
             replies.flush()
         except OSError:
-            _leave(Path(scratch))
+            leave()
 
     try:
         host = Host(Path(engine_folder), Path(scratch), send)
@@ -107,7 +113,7 @@ def main(engine_folder: str, scratch: str) -> None:
     except (InputError, OSError) as error:
         return send("error", error)
     # On Windows, loading a library blocks while another thread reads standard input, so listen only now.
-    threading.Thread(target=_listen, args=(requests, inbox, host.scratch), daemon=True).start()
+    threading.Thread(target=_listen, args=(requests, inbox, leave), daemon=True).start()
     while True:
         message = inbox.get()
         try:

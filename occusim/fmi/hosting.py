@@ -1,7 +1,6 @@
 """Run someone else's FMU as a controller, through FMPy."""
 
 import hashlib
-import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from occusim.errors import InputError, SimulationError, optional_module, suggest
 from occusim.files import read_bytes
 from occusim.occupants.calendar import Calendar
 from occusim.occupants.scenario import Fmu
+from occusim.scratch import scratch_folder
 
 _ZERO_C_IN_K = 273.15
 MAX_FMU_BYTES = 2_000_000_000
@@ -141,6 +141,6 @@ def _controller_for(fmu: Fmu, calendar: Calendar, folder: Path) -> tuple[Control
 
 def hosted_fmus(fmus: Sequence[Fmu], calendar: Calendar, stack: ExitStack) -> tuple[list[Controller], list[str]]:
     """A controller and a message for each FMU, which stays unpacked while `stack` is open."""
-    folders = (Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="occusim-"))) for _ in fmus)
+    folders = (Path(stack.enter_context(scratch_folder())) for _ in fmus)
     hosted = [_controller_for(fmu, calendar, folder) for fmu, folder in zip(fmus, folders, strict=True)]
     return [controller for controller, _ in hosted], [message for _, message in hosted]

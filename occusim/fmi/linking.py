@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tempfile
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from occusim.errors import InputError, OccusimError, optional_module, suggestion
 from occusim.files import shipped_folder
 from occusim.kernel import hosted
 from occusim.kernel.jit import DIGEST
+from occusim.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _machine_code(platform: Platform) -> bytes:
 def link(platform: Platform, fmi: int, header: str, block: bytes) -> bytes:
     """The shared library of one FMU. `header` has its constants, and `block` is its plan."""
     kernel = _cached(f"{platform.zig_target}.o", lambda: _machine_code(platform))
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         folder, library = Path(scratch), f"occupants{platform.suffix}"
         (folder / "model.h").write_text(header, encoding="ascii")
         (folder / "plan.bin").write_bytes(block)

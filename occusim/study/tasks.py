@@ -24,6 +24,7 @@ from occusim.kernel.layout import table_of
 from occusim.occupants.calendar import Floats
 from occusim.occupants.plan import PlanWriter
 from occusim.occupants.scenario import Scenario
+from occusim.scratch import scratch_folder
 from occusim.study.cases import WEATHER_FILE, Inputs
 from occusim.study.design import Value
 from occusim.study.sampling import Batch, candidate_seeds, choose_batch
@@ -55,7 +56,7 @@ def _opened(host: Host, inputs: Inputs) -> tuple["tempfile.TemporaryDirectory[st
     """The case's files, in a folder that goes when the worker forgets them."""
 
     def unpack() -> tuple["tempfile.TemporaryDirectory[str]", Weather, Scenario]:
-        holder = tempfile.TemporaryDirectory(dir=host.scratch, ignore_cleanup_errors=True)
+        holder = scratch_folder()
         folder = inputs.unpack(Path(holder.name))
         return holder, Weather.read(folder / WEATHER_FILE), inputs.scenario(folder)
 
