@@ -65,7 +65,7 @@ def part(result, households):
 def compare(result, size):
     everyone, random = np.arange(1, HOUSEHOLDS + 1), np.random.default_rng(0)
     blocks = everyone[: HOUSEHOLDS // size * size].reshape(-1, size)
-    before, after = (result.values("heating_kwh", case).to_numpy() for case in (1, 2))
+    before, after = (result.values(case).to_numpy() for case in (1, 2))
     for label, estimate, samples in (
         ("Mean heating", lambda study: study.mean(), [before]),
         ("Saving", lambda study: study.saving(2), [before, after]),

@@ -19,6 +19,7 @@ from occusim.study.pool import Pool
 from occusim.surrogate.checking import check_house_surrogate
 from occusim.surrogate.houses import read_houses, u_values_of
 from occusim.surrogate.runs import FIXED, Site, fresh_sites, sample_houses, simulate_sites
+from occusim.tables import Table
 
 LEFT_OUT = ("KOR*", "tokyo.epw", "tmy_45*", "*repaired.epw")
 PAPER_COLUMNS = ["roof_u", "roof_area", "wall_u", "floor_area", "floor_u", "year", "wall_area", "heated_area"]
@@ -45,10 +46,10 @@ def old_korean_houses(count):
 
 def every_site(data):
     seoul, *others = (Weather.read(next((data / "weather").glob(pattern))) for pattern in LEFT_OUT)
-    tables = old_korean_houses(300), data / "buildings" / "korean_old_houses.csv", occusim.KoreanHouse()
+    tables = old_korean_houses(300), Table.read(data / "buildings" / "korean_old_houses.csv"), occusim.KoreanHouse()
     return {
-        "training": fresh_sites(384, 0, [Weather.read(path) for path in bundled_weather_files()]),
-        "left-out": fresh_sites(320, 1, [seoul, *others]),
+        "training": fresh_sites(384, 2, [Weather.read(path) for path in bundled_weather_files()]),
+        "left-out": fresh_sites(320, 3, [seoul, *others]),
         "paper": [Site(read_houses(table)[0].assign(household=FIXED), seoul) for table in tables],
     }
 

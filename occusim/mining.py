@@ -42,7 +42,11 @@ def _step(resample: str | None, own: pd.Timedelta) -> pd.Timedelta:
 def _with_model(found: MinedRules, meters: Meters, name: str) -> MinedRules:
     """Only rules within the hour say what starts after what."""
     if meters.step > cycles.LONGEST_STEP or found.step > _HOUR or found.settings.alpha == 1:
-        return found
+        needs = (
+            f"rows at most {cycles.LONGEST_STEP / pd.Timedelta(minutes=1):g} minutes apart, and tested rules of "
+            "an hour or less"
+        )
+        return replace(found, messages=[f"There is no appliance model, which needs {needs}.", *found.messages])
     sides = zip(found.rules["premise"], found.rules["conclusion"], strict=True)
     model = cycles.fit_appliance_model(meters, [set(found.items["column"][[*a, *b]]) for a, b in sides], name)
     note = (

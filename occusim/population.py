@@ -13,7 +13,7 @@ from occusim.errors import InputError, suggestion
 from occusim.files import new_file
 from occusim.occupants.calendar import DEFAULT_LATITUDE, Calendar, Daylight
 from occusim.occupants.plan import Plan, check_seed
-from occusim.occupants.population import HOME, QUANTITIES, household_plan, household_seeds
+from occusim.occupants.population import HOME, QUANTITIES, household_plan, household_seeds, quantities_of
 from occusim.occupants.scenario import Home, Scenario, home_of
 from occusim.occupants.standards import REFERENCE_AREA_M2
 
@@ -31,7 +31,7 @@ class Households:
     home
         A `Home`, or a scenario whose first home is used. Its zones and devices are ignored.
     quantities
-        The series to generate; by default all. Leaving appliances out makes it far faster.
+        The series to generate; by default all that the home has. Leaving appliances out makes it far faster.
     year, step_min
         The calendar, which has weekends but no holidays and no daylight saving.
     floor_area_m2
@@ -43,7 +43,7 @@ class Households:
     count: int
     seed: int = 0
     home: Home | Scenario | str | Path = "home"
-    quantities: Sequence[str] = QUANTITIES
+    quantities: Sequence[str] = ()
     year: int = 2017
     step_min: int = 10
     floor_area_m2: float = REFERENCE_AREA_M2
@@ -62,8 +62,8 @@ class Households:
                 raise InputError(f"{name} must be from {low} to {high:,}, got {getattr(self, name)}.")
         if self.step_min < 1 or 60 % self.step_min:
             raise InputError(f"step_min must divide 60, got {self.step_min}.")
-        names = [self.quantities] if isinstance(self.quantities, str) else list(dict.fromkeys(self.quantities))
-        for name in names or [""]:
+        asked = [self.quantities] if isinstance(self.quantities, str) else self.quantities
+        for name in (names := list(dict.fromkeys(asked or quantities_of(home_of(self.home))))):
             if name not in QUANTITIES:
                 raise InputError(f"There is no quantity {name!r}. {suggestion(name, QUANTITIES)}")
         object.__setattr__(self, "quantities", names)
@@ -86,9 +86,9 @@ class Households:
         seeds = household_seeds(self.seed, self.count)
         memory = np.empty(len(outputs) * min(size, self.count) * plan.calendar.steps, np.float32)
         for first in range(0, self.count, size):
-            numbers = range(first, min(first + size, self.count))
+            numbers = range(first + 1, min(first + size, self.count) + 1)
             values = memory[: len(outputs) * len(numbers) * plan.calendar.steps].reshape(len(outputs), len(numbers), -1)
-            plan.fill(values, seeds[first : numbers.stop], outputs, {})
+            plan.fill(values, seeds[first : numbers[-1]], outputs, {})
             yield numbers, values
 
     def table(self) -> pd.DataFrame:
@@ -132,5 +132,5 @@ class Households:
             for numbers, values in self._batches(plan, size):
                 keys = [np.repeat(np.array(numbers, np.int32), len(times)), np.tile(times, len(numbers))]
                 writer.write_table(pa.table([*keys, *values.reshape(len(values), -1)], schema=schema))
-                progress(numbers.stop / self.count)
+                progress(numbers[-1] / self.count)
         return path

@@ -1,5 +1,6 @@
 """Predict heating with a trained surrogate. This needs neither EnergyPlus nor torch."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,7 @@ from occusim.surrogate.table_model import TableSurrogate
 from occusim.tables import Table
 
 Surrogate = HouseSurrogate | TableSurrogate
+_NAMING = re.compile(r"(^|[\W_])(id|name)$|^(house|building|address|number)$", re.IGNORECASE)
 
 
 def load_surrogate(source: Surrogate | str | Path | None = None) -> Surrogate:
@@ -47,16 +49,15 @@ def _per_house(name: str, values: ArrayLike, houses: int, low: float, high: floa
 def _given_schedules(
     houses: pd.DataFrame, setpoint_c: ArrayLike | None, gains_w: ArrayLike | None
 ) -> Iterator[Schedules]:
-    given = [
-        None if values is None else _per_house(name, values, len(houses), low, high)
+    tables = {
+        name: _per_house(name, values, len(houses), low, high)
         for name, values, low, high in (("setpoint_c", setpoint_c, -60, 40), ("gains_w", gains_w, 0, 1e7))
-    ]
+        if values is not None
+    }
     for number, fixed in enumerate(fixed_schedules(houses)):
-        setpoints, gains = (
-            usual if table is None else np.repeat(table[number].astype(float), STEPS // table.shape[1])
-            for usual, table in zip(fixed, given, strict=True)
-        )
-        yield setpoints, gains
+        own = {name: np.repeat(table[number].astype(float), STEPS // table.shape[1]) for name, table in tables.items()}
+        # The user's gains take the place of the lights and people too.
+        yield (Schedules(*fixed[:2]) if "gains_w" in own else fixed)._replace(**own)
 
 
 def _write_files(found: Prediction, out: Path) -> None:
@@ -67,16 +68,21 @@ def _write_files(found: Prediction, out: Path) -> None:
         write_csv(found.table().reset_index(), folder / "heating.csv")
         write_prediction_report(found, folder / "report.html")
         if found.hourly_kwh is not None:
-            houses, times = (
-                np.arange(1, len(found.hourly_kwh) + 1, dtype=np.int32),
-                Calendar.regular(steps_per_hour=1).step_starts(),
-            )
-            columns = {
-                "house": np.repeat(houses, HOURS),
-                "time": np.tile(times, len(houses)),
-                "heating_kwh": found.hourly_kwh.ravel(),
-            }
+            houses, times = found.table().index.to_flat_index(), Calendar.regular(steps_per_hour=1).step_starts()
+            codes, names = pd.factorize(houses.astype(str))
+            house: Any = pd.Categorical.from_codes(np.repeat(codes.astype(np.int32), HOURS), names)
+            house = np.repeat(houses.to_numpy(), HOURS) if pd.api.types.is_integer_dtype(houses) else house
+            columns = {"house": house, "time": np.tile(times, len(houses)), "heating_kwh": found.hourly_kwh.ravel()}
             pd.DataFrame(columns, copy=False).to_parquet(folder / "hourly.parquet", index=False)
+
+
+def _names(houses: Any) -> pd.Index | None:
+    if isinstance(houses, pd.DataFrame):
+        return houses.index.rename("house") if houses.index.names == [None] else houses.index
+    for column in filter(_NAMING.search, houses.columns if isinstance(houses, Table) else ()):
+        if (cells := houses.cells[column]).is_unique:
+            return pd.Index(cells.to_numpy(object), name="house")
+    return None
 
 
 def predict_heating(
@@ -112,24 +118,23 @@ def predict_heating(
         `missing`, `decimal` and `sheet`, as in `read_table`.
     """
     surrogate, scheduled = load_surrogate(model), setpoint_c is not None or gains_w is not None
+    source = Table.read(houses, **reading) if isinstance(houses, str | Path) else houses
     if isinstance(surrogate, TableSurrogate):
-        if hourly or scenario or scheduled or not isinstance(houses, str | Path | pd.DataFrame):
+        if hourly or scenario or scheduled or not isinstance(source, Table | pd.DataFrame):
             raise InputError("This surrogate takes a table of its inputs, and has no hourly values or schedules.")
-        found = surrogate.predict(
-            Table.of(houses) if isinstance(houses, pd.DataFrame) else Table.read(houses, **reading)
-        )
+        found = surrogate.predict(source if isinstance(source, Table) else Table.of(source))
         messages = ["The weather file is not used: this surrogate knows only the climates it was trained on."] * bool(
             weather
         )
     else:
         if weather is None or (scenario and scheduled):
             raise InputError("Give a weather file (--weather), and at most one of a scenario and your own schedules.")
-        (table, messages), climate = read_houses(houses, **reading), Climate.read(weather)
+        (table, messages), climate = read_houses(source), Climate.read(weather)
         schedules = _given_schedules(table, setpoint_c, gains_w) if scheduled else None
         if scenario:
             schedules = household_schedules(table, climate, home_of(scenario), household_seeds(seed, len(table)))
         found = surrogate.predict(table, climate, schedules, hourly)
-    found = replace(found, messages=messages + found.messages)
+    found = replace(found, messages=messages + found.messages, names=_names(source))
     if out is not None:
         _write_files(found, Path(out))
     return found

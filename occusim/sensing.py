@@ -12,7 +12,7 @@ from occusim.errors import InputError
 from occusim.tables import Table
 
 Region = tuple[int, int, int, int]  # The first and last column, and then row, counting from 1 at the top left.
-_STAMP = re.compile(r"(\d{4})[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]?(\d\d)[-_.:h]?(\d\d)(?:[-_.:]?(\d\d))?")
+_STAMP = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]?(\d\d)[-_.:h]?(\d\d)(?:[-_.:]?(\d\d))?")
 _PLAUSIBLE_C = (0.0, 60.0)
 # Degrees for each count, with the offset, in the usual integer formats and in floats.
 _INTEGER_CODINGS, _FLOAT_CODINGS = ((0.01, -273.15), (0.04, -273.15)), ((1.0, 0.0), (1.0, -273.15))
@@ -37,6 +37,12 @@ def _tiff(path: Path) -> np.ndarray:
         raise InputError(f"Cannot read the image {path}: {error}.") from None
 
 
+def _without_numbering(values: np.ndarray) -> np.ndarray:
+    """Drop a first row that only counts the columns. Its corner may be empty."""
+    counts = values.shape[1] > 2 and (np.diff(values[0, 1:]) == 1).all() and values[0, 1] in (0, 1, 2)
+    return values[int(counts) :]
+
+
 def _frames(path: Path, reading: dict[str, Any]) -> Iterator[tuple[Any, np.ndarray]]:
     """Each image's time and values. A log of an 8 x 8 array has a time and 64 values in each row."""
     stamp = _STAMP.search(path.stem)
@@ -51,6 +57,7 @@ def _frames(path: Path, reading: dict[str, Any]) -> Iterator[tuple[Any, np.ndarr
         frames = values[:, -(_ARRAY_SIDE**2) :].reshape(-1, _ARRAY_SIDE, _ARRAY_SIDE)
         yield from zip(table.times(table.columns[0]), frames, strict=True)
     else:
+        values = _without_numbering(_without_numbering(values).T).T
         yield time, values.reshape(_ARRAY_SIDE, -1) if values.shape == (1, _ARRAY_SIDE**2) else values
 
 

@@ -36,7 +36,7 @@ from occusim.tables.table import IDENTIFIER
 from occusim.validation.metrics import guideline14
 
 MODEL_FILE = "model.json"
-SHIPPED_HOUSES, LEAST_HOUSES, MAX_HOUSES = 2400, 128, 100_000
+SHIPPED_HOUSES, LEAST_HOUSES, MAX_HOUSES = 4000, 128, 100_000
 _MOST_CHOICES = 40
 
 

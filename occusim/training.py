@@ -149,7 +149,7 @@ def train_behaviour(
             target,
             times=table.times(time, optional=True, day_first=day_first, timezone=timezone) if time else None,
             group=group,
-            skip=[time] if time else [],
+            skip=table.time_columns(time) if time else [],
             features=[features] if isinstance(features, str) else features or (["all"] if paper else None),
             device=device,
             kind="state" if paper else kind,

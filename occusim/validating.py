@@ -23,12 +23,13 @@ def validate(
     predicted_unit: str | None = None,
     reference_stamps: Stamps = "auto",
     predicted_stamps: Stamps = "auto",
+    reference_sheet: str | None = None,
+    predicted_sheet: str | None = None,
     timezone: str | None = None,
     typical_year: bool = False,
     missing: Iterable[str | float] = (),
     day_first: bool | None = None,
     decimal: Literal[".", ","] | None = None,
-    sheet: str | None = None,
 ) -> Validation:
     """Align two series by time, and give monthly and, where both allow, hourly metrics.
 
@@ -47,15 +48,15 @@ def validate(
         The site's, such as "Asia/Seoul". Times in UTC or on the clock are moved to its standard time.
     typical_year
         Match the prediction by date, whatever its year. EnergyPlus's output always is.
-    missing, day_first, decimal, sheet
+    missing, day_first, decimal, reference_sheet, predicted_sheet
         As in `read_table`.
     """
-    options = {"missing": tuple(missing), "decimal": decimal, "sheet": sheet}
+    options = {"missing": tuple(missing), "decimal": decimal}
     both = [
-        read_series(source, Reading(role, column, unit, stamps, timezone, day_first), **options)
-        for source, role, column, unit, stamps in (
-            (reference, "reference", reference_column, reference_unit, reference_stamps),
-            (predicted, "predicted", predicted_column, predicted_unit, predicted_stamps),
+        read_series(source, Reading(role, column, unit, stamps, timezone, day_first), sheet=sheet, **options)
+        for source, role, column, unit, stamps, sheet in (
+            (reference, "reference", reference_column, reference_unit, reference_stamps, reference_sheet),
+            (predicted, "predicted", predicted_column, predicted_unit, predicted_stamps, predicted_sheet),
         )
     ]
     result = compare(*both, p=p, timezone=timezone, typical_year=typical_year)

@@ -79,8 +79,13 @@ def test_en_16798():
 def test_a_household_is_the_same_whatever_else_is_asked_for():
     few, many = Households(2, seed=5, quantities=["awake"]).table(), Households(4, seed=5).table()
     assert few["awake"].to_numpy() == pytest.approx(many["awake"].to_numpy()[:, :2], abs=1e-5)
-    assert not many["awake", 0].equals(many["awake", 1])
+    assert not many["awake", 1].equals(many["awake", 2])
     assert not few.equals(Households(2, seed=6, quantities=["awake"]).table())
+
+
+def test_by_default_only_what_the_home_has_is_generated():
+    home = Home(equipment=False, lights=False, setpoints=False)
+    assert Households(1, home=home).quantities == ["people", "awake", "activity_w", "hot_water_l_h"]
 
 
 def test_a_vacant_home_uses_nothing():

@@ -122,7 +122,7 @@ def test_rare_uses_are_no_outliers_but_a_glitch_is():
     )
 
 
-@pytest.mark.parametrize("form", ["kW", "Wh", "counter", "irregular"])
+@pytest.mark.parametrize("form", ["kW", "Wh", "counter", "daily counter", "irregular"])
 def test_power_and_energy_resample_alike(form):
     meters = independent(count=2, hours=HOURS[:2000]).assign(B=lambda m: m["B"] + m["A"].where(m.index.day % 2 == 0, 0))
     fine = meters.reindex(pd.date_range(HOURS[0], periods=12_000, freq="10min", name="time"), method="ffill")
@@ -130,12 +130,25 @@ def test_power_and_energy_resample_alike(form):
         "kW": (fine / 1000).add_suffix(" [kW]"),
         "Wh": (fine / 6).add_suffix(" (Wh)"),
         "counter": (fine.cumsum().shift(fill_value=0) / 6000).add_suffix(" [kWh]"),
+        "daily counter": (fine.groupby(fine.index.date).cumsum() - fine).div(6000).add_suffix(" [kWh]"),
         "irregular": fine[fine.index.minute != 10],
     }[form]
     found, expected = (
         occusim.mine(table, "time").rules[["support", "lift", "energy_kwh"]] for table in (saved, meters)
     )
     assert len(expected) == 2 and found.to_numpy() == pytest.approx(expected.to_numpy(), rel=0.01)
+
+
+def test_appliances_are_known_by_any_name_and_two_houses_are_not_mixed():
+    meters = independent(count=2, hours=HOURS[:2000]).assign(B=lambda m: m["B"] + m["A"])
+    for names in (["Compressor", "Drain pump"], ["Espresso machine", "Washer (utility room)"]):
+        assert len(occusim.mine(meters.set_axis(names, axis=1), "time").rules) == 2
+    switched = (meters > 0).replace({True: "on", False: "off"})
+    assert (("A ON",), ("B ON",)) in pairs(occusim.mine(switched, "time"))
+    with pytest.raises(occusim.InputError, match=r"row 2001: .* comes again"):
+        occusim.mine(pd.concat([meters, 2 * meters]), "time")
+    with pytest.raises(occusim.InputError, match="running total with no unit"):
+        occusim.mine(meters.cumsum(), "time")
 
 
 def test_nominal_daily_table_by_season_and_the_advice_works(tmp_path):

@@ -108,3 +108,7 @@ def test_settings_that_cannot_apply_are_refused():
         Office(presence="page-2008", home_days=2)
     with pytest.raises(InputError, match="arrive the earlier"):
         Office(arrive="18:00", leave="9:00")
+
+
+def test_working_hours_may_be_numbers():
+    assert Office(arrive=8.5, leave="17") == Office(arrive="08:30", leave="17:00")

@@ -224,3 +224,10 @@ def test_the_korean_house_has_the_papers_areas_and_u_values(tmp_path):
         assert 1 / (1 / conductance + 0.17) == pytest.approx(wall_u, abs=0.002)
         assert query(folder, "SELECT round(Azimuth) FROM Surfaces WHERE SurfaceName = 'WALL SOUTH'") == [(front,)]
         assert "Severe  **" not in (folder / "eplusout.err").read_text()
+
+
+def test_our_own_schedules_are_taken_out_before_a_run(tmp_path):
+    week = save(load(KOREAN), tmp_path)
+    scheduled = occusim.add_schedules(week, weather=CHICAGO, scenario="home", inline=True, out=tmp_path / "s").model
+    again, original = (occusim.run(model, CHICAGO, scenario="home") for model in (scheduled, week))
+    assert again.occupants.end_uses_kwh == original.occupants.end_uses_kwh and "taken out" in " ".join(again.messages)

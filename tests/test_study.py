@@ -16,6 +16,7 @@ import pytest
 from support import CHICAGO, KOREAN, SMALL_OFFICE, cli, cli_json, load, save
 
 import occusim
+from occusim.study.cases import make_cases
 from occusim.study.store import open_store
 
 WALL = "Material:NoMass/Wall Insulation/Thermal Resistance"
@@ -196,7 +197,10 @@ def test_dropping_the_models_reports_changes_no_result(tmp_path):
         ({"parameters": {"wall_u": [1]}}, "Type/Name/Field"),
         ({"parameters": {"Material/Structur/Thickness": [1]}}, "Did you mean 'Structure'"),
         ({"parameters": {"Material/Structure/Thickness": {"low": -1, "high": 1}}}, "must be above 0"),
-        ({"parameters": {"Material/Structure/Thickness": {"low": 2, "high": 1}}}, "low must be under high"),
+        (
+            {"parameters": {"Material/Structure/Thickness": {"low": 2, "high": 1}}},
+            "Thickness: .*low must be under high",
+        ),
         ({"parameters": {"Material/Structure/Roughness": ["Rough; Zone, x"]}}, "punctuation"),
         ({"variants": ["nowhere.idf"]}, "nowhere.idf"),
         ({"runs": 0}, "runs"),
@@ -206,6 +210,43 @@ def test_bad_input_is_refused_before_anything_is_written(week, tmp_path, setting
     with pytest.raises(occusim.InputError, match=message):
         occusim.run_study(design(week, **settings), tmp_path / "s", workers=1)
     assert not (tmp_path / "s").exists()
+
+
+SETPOINT = "Schedule:Constant/Heating Setpoint/Hourly Value"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"parameters": {SETPOINT: [18, 23]}}, "habits replace"),
+        ({"parameters": {SETPOINT: occusim.Range(low=18, high=23)}}, "habits replace"),
+        ({"variants": {"longer": {"RunPeriod/*/End Month": 2}}}, "another run period"),
+        ({"variants": {"tight": occusim.KoreanHouse(air_changes_per_h=0.2)}}, "would overwrite"),
+    ],
+)
+def test_designs_that_cannot_be_compared_are_refused(week, tmp_path, settings, message):
+    with pytest.raises(occusim.InputError, match=message):
+        occusim.run_study(design(week, **settings), tmp_path / "s", workers=1)
+
+
+def test_a_rate_takes_effect_whatever_the_method_and_an_idle_design_is_named(week, tmp_path):
+    flow = "ZoneInfiltration:DesignFlowRate/*/Design Flow Rate"
+    variants = {
+        "same": {flow: 106.848 / 3600},
+        "leaky": {flow: 0.2},
+        "idle": {"Building/*/Loads Convergence Tolerance Value": 0.04},
+    }
+    result = occusim.run_study(design(week, variants=variants, parameters={}, runs=1), tmp_path / "s", workers=1)
+    base, same, leaky, _ = result.baselines["heating_kwh"]
+    assert same == pytest.approx(base) and leaky > 1.5 * base
+    assert any("change no energy use" in text and "idle" in text and "leaky" not in text for text in result.messages)
+    with pytest.raises(occusim.InputError, match="Did you mean 'heating_kwh'"):
+        result.mean(column="heating")
+
+
+def test_a_variant_is_not_crossed_with_a_parameter_that_it_sets(week):
+    cases = make_cases(design(week, parameters={WALL: [1, 2]}))
+    assert [inputs.case.values[WALL] for inputs in cases] == [1, 2, 4] and cases[2].case.design == "insulated"
 
 
 @pytest.mark.slow

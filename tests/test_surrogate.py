@@ -78,6 +78,27 @@ def test_own_schedules():
         occusim.predict_heating(house, CLIMATE, gains_w=np.zeros(24))
 
 
+def test_houses_keep_their_names_and_may_be_in_other_units(tmp_path):
+    imperial = {
+        "Wall U [Btu/h·ft²·°F]": 0.1,
+        "Roof area (sq. ft)": 500,
+        "Ceiling height [ft]": 8,
+        "Roof U (W/(m2.K))": 1,
+    }
+    pd.DataFrame([{"ID": "A7"} | STANDARD | imperial]).to_csv(tmp_path / "h.csv", index=False)
+    found = occusim.predict_heating(tmp_path / "h.csv", CLIMATE, hourly=True, out=tmp_path / "out")
+    metric = standard(wall_u=0.5678263, roof_area=46.4515, ceiling_height_m=2.4384, roof_u=1)
+    assert found.heating_kwh == pytest.approx(metric.heating_kwh) and list(metric.table().index) == [0]
+    for table in (pd.read_csv(tmp_path / "out" / "heating.csv"), pd.read_parquet(tmp_path / "out" / "hourly.parquet")):
+        assert set(table["house"]) == {"A7"}
+
+
+def test_a_larger_template_keeps_its_roof_and_floor_over_the_plan():
+    assert occusim.KoreanHouse(heated_area=120).roof_area == 120
+    flat = occusim.KoreanHouse(roof_area=0).changed({"heated_area": 90})
+    assert (flat.roof_area, flat.floor_area) == (0, 90)
+
+
 def test_an_efficiency_is_read_as_a_share_or_a_percentage():
     assert (
         standard(Efficiency=0.8).heating_kwh
@@ -94,6 +115,8 @@ def test_an_efficiency_is_read_as_a_share_or_a_percentage():
         ({"Efficiency": 8}, "boiler_efficiency must be"),
         ({"Year": None}, "wall_u is missing. Give it, or the year"),
         ({"Year": 80}, "four digits"),
+        ({"Door area [%]": 5}, "needs a unit that converts to m2"),
+        ({"Equipment [kW]": 0.005}, "needs a unit that converts to W/m2"),
         ({"Orientation": "up"}, "compass point"),
     ],
 )

@@ -47,6 +47,8 @@ SAVED = {
     "Korean": dated("2024. 2. 12. 오후 11:30", "2024. 2. 13. 오전 12:00", "2024년 2월 13일 13:15"),
     "offsets": dated("2024-02-12T23:30:00+01:00", "2024-02-13T00:00:00+01:00", "2024-02-13T13:15:00+01:00"),
     "spreadsheet days": dated("45334.9791666667", "45335", "45335.5520833333"),
+    "a date and a time column": TEXT.replace("Time,", "Date,Time,").replace(" ", ","),
+    "a title with a number": "Meter,12345,0\n" + TEXT,
     "Unix time": dated(*(str(int(time.timestamp())) for time in TIMES)),
 }
 
@@ -172,3 +174,25 @@ def test_identifiers_may_mix_numbers_and_text_but_measurements_may_not(tmp_path)
 def test_a_total_row_goes_and_labels_ignore_case(tmp_path):
     (tmp_path / "t.csv").write_text("Who,kWh\nZoé,1\nZOE\u0301.,2\nBo,3\nTotal,6\n", encoding="utf-8")
     assert read_table(tmp_path / "t.csv").to_dict("list") == {"Who": ["Zoé", "Zoé", "Bo"], "kWh": [1, 2, 3]}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("name,room\nAna,Lab\nBo,102\n", {"name": ["Ana", "Bo"], "room": ["Lab", "102"]}),
+        ("a,b\nERR,ERR\n1,2\n", {"a": [None, 1], "b": [None, 2]}),
+        (",Room [°F]\n2024-01-01,50\n2024-01-02,32\n", {"1": ["2024-01-01", "2024-01-02"], "Room [°F]": [10, 0]}),
+        ("Month,2023\n2023-01,5\n2023-02,6\nAnnual,11\n", {"Month": ["2023-01", "2023-02"], "2023": [5, 6]}),
+    ],
+)
+def test_the_header_is_told_from_the_first_row(tmp_path, text, expected):
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    table = read_table(tmp_path / "t.csv", missing=["ERR"]).round(6).astype(object)
+    assert table.where(table.notna(), None).to_dict("list") == expected
+
+
+def test_points_among_whole_numbers_in_a_tabbed_file_are_asked_about(tmp_path):
+    (tmp_path / "t.tsv").write_text("Month\tkWh\nJan\t2.735\nFeb\t893\n")
+    with pytest.raises(InputError, match="thousands separator"):
+        read_table(tmp_path / "t.tsv")
+    assert read_table(tmp_path / "t.tsv", decimal=",")["kWh"].tolist() == [2735, 893]

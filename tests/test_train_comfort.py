@@ -140,6 +140,52 @@ def test_an_unclear_scale_is_refused():
         train(votes.assign(vote=votes["vote"].map(dict(zip(WORDS, (-1, 0, 1), strict=True)))))
 
 
+def features_of(votes, logs=(), **options):
+    usual = {"features": None, "scale": None, "units": {}, "within_min": 10, "clock": {"timezone": None}}
+    tables = [Table.of(log) for log in logs]
+    return read_votes(Table.of(votes), tables, vote="vote", person="who", time="time", **usual | options).features
+
+
+def test_other_units_and_codes_never_pass_for_degrees():
+    clean = synthetic_votes()
+    fahrenheit = clean.assign(Ta=clean["Ta"] * 1.8 + 32)
+    with pytest.raises(occusim.InputError, match=r"row 1: .* in 'Ta' cannot be temp_air.*--unit"):
+        features_of(fahrenheit)
+    with pytest.raises(occusim.InputError, match="'Tb', which is no column"):
+        features_of(fahrenheit, units={"Tb": "F"})
+    pd.testing.assert_frame_equal(features_of(fahrenheit, units={"temp_air": "F"}), features_of(clean))
+    coded = clean.assign(Ta=clean["Ta"].mask(clean.index < 4, -999))
+    pd.testing.assert_frame_equal(features_of(coded), features_of(clean[4:].reset_index(drop=True)))
+
+
+def test_a_copy_of_the_vote_is_no_feature_and_a_nine_point_scale_no_slider():
+    votes = synthetic_votes().rename(columns={"Ta": "Q1"})
+    votes["Q2"] = votes["vote"].map({"warmer": 1, "no change": 5, "cooler": 9})
+    assert list(features_of(votes)) == ["Q1", "humidity"]
+    with pytest.raises(occusim.InputError, match="--scale"):
+        features_of(votes.assign(vote=votes["Q2"]))
+
+
+def test_logs_are_joined_on_one_clock_and_never_across_rooms():
+    votes = synthetic_votes()
+    expected, log = features_of(votes), votes[["who", "time", "Ta", "RH"]]
+    votes, seoul = votes.drop(columns=["Ta", "RH"]), votes["time"].dt.tz_localize("Asia/Seoul")
+    in_utc = log.assign(time=seoul.dt.tz_convert("UTC"))
+    in_two_columns = log.assign(time=log["time"].dt.time).set_axis(log["time"].dt.date.rename("Date"))
+    for cast, logged in (
+        (votes.assign(time=seoul), in_utc),
+        (votes, in_two_columns.reset_index().iloc[:, [1, 0, 2, 3, 4]]),
+    ):
+        pd.testing.assert_frame_equal(features_of(cast, [logged]), expected)
+    for logs, message in (
+        ([in_utc], "in UTC and the other table is not"),
+        ([log.drop(columns="who")], "several values of 'Ta' at one time"),
+        ([rows.drop(columns="who") for _, rows in log.groupby("who")], "an earlier log have given"),
+    ):
+        with pytest.raises(occusim.InputError, match=message):
+            features_of(votes, logs)
+
+
 def test_pmv_search_recovers_the_clothing_and_activity_behind_synthetic_votes():
     rows = pd.DataFrame({"temp_air": np.linspace(12, 30, 400), "humidity": 50.0})
     felt = occusim.comfort.pmv(rows["temp_air"], rows["temp_air"], 0.12, 50, 1.3, 1.0)
@@ -190,6 +236,15 @@ def test_synthetic_images_give_their_known_means(name, tmp_path):
     assert found.tolist() == [pd.Timestamp("2024-03-11 09:50:30"), pytest.approx(33.5), pytest.approx(28.25)]
     with pytest.raises(occusim.InputError, match="16 columns and 12 rows"):
         occusim.read_thermal_images([path], {"temp_skin": (1, 17, 1, 2)})
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_numbered_rows_and_columns_are_no_pixels(index, tmp_path):
+    image, path = np.full((12, 16), 22.0), tmp_path / "FLIR0001_2024-03-11_0950.csv"
+    image[2:4, 4:7] = 34
+    pd.DataFrame(image).to_csv(path, index=index)
+    found = occusim.read_thermal_images([path], {"temp_skin": (5, 7, 3, 4)})
+    assert found.iloc[0].tolist() == [pd.Timestamp("2024-03-11 09:50"), 34]
 
 
 def test_log_of_an_8_by_8_array(tmp_path):

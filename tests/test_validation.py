@@ -67,6 +67,24 @@ def on_the_clock(series):
     return series.tz_localize("Etc/GMT-1").tz_convert("Europe/Paris")
 
 
+def under(series, **columns):
+    return series.to_frame().set_axis(pd.MultiIndex.from_arrays(list(columns.values()), names=list(columns)))
+
+
+def with_ends(series):
+    return under(series, Start=series.index, End=series.index + pd.Timedelta(hours=1))
+
+
+def without_offsets(frame):
+    return under(
+        frame.iloc[:, 0], **{name: frame.index.get_level_values(name).tz_localize(None) for name in frame.index.names}
+    )
+
+
+def running_total(series):
+    return pd.Series([0, *series.cumsum()], HOURS.union(HOURS.shift()), name=series.name) + 5000
+
+
 @pytest.mark.parametrize(
     ("saved", "options"),
     [
@@ -80,6 +98,16 @@ def on_the_clock(series):
         ),
         (lambda s: s.shift(freq="h"), {}),
         (ending_at_24, {}),
+        (lambda s: (s * 1000).rename("gas [Wh]").rename_axis(None), {}),
+        (running_total, {}),
+        (lambda s: pd.DataFrame({"Heating degree days": 1.0, s.name: s}), {}),
+        (lambda s: with_ends(on_the_clock(s).tz_convert("UTC")), {"timezone": "Europe/Paris"}),
+        (lambda s: without_offsets(with_ends(on_the_clock(s))), {"timezone": "Europe/Paris"}),
+        (lambda s: s.shift(-1, "h").rename_axis("Time (UTC)"), {"timezone": "Europe/Paris"}),
+        (lambda s: under(s, DATE=HOURS.date, START_TIME=HOURS.strftime("%H:00"), END_TIME=HOURS.strftime("%H:59")), {}),
+        (lambda s: under(s, Date=HOURS.date, Hour=HOURS.hour + 1), {}),
+        (lambda s: under(s, Year=HOURS.year, Month=HOURS.month, Day=HOURS.day, Hour=HOURS.hour), {}),
+        (lambda s: under(s, Month=HOURS.month, Day=HOURS.day, Hour=HOURS.hour + 1), {}),
         (lambda s: s.iloc[::-1], {}),
         (on_the_clock, {}),
         (lambda s: on_the_clock(s).tz_localize(None), {"timezone": "Europe/Paris"}),
@@ -105,6 +133,36 @@ def test_bills_with_irregular_periods(form, tmp_path):
     assert_equal(occusim.validate(tmp_path / "bills.xlsx", YEAR, out=tmp_path / "out"), None, 10)
 
 
+@pytest.mark.parametrize(
+    ("header", "dates"),
+    [
+        ("Date", pd.date_range("2023-01-03", periods=12, freq="30D")),
+        ("Read date", pd.date_range("2023-01-01", periods=12, freq="MS")),
+        ("Period end", pd.date_range("2023-01-01", periods=12, freq="MS")),
+    ],
+)
+def test_a_bills_one_date_is_its_end(header, dates, tmp_path):
+    edges = dates + pd.Timedelta(days=int(header == "Date"))
+    amounts = [YEAR[a : b - pd.Timedelta(hours=1)].sum() for a, b in pairwise(edges)]
+    pd.DataFrame({header: dates, "kWh": [99, *amounts]}).to_csv(tmp_path / "bills.csv", index=False)
+    assert_equal(occusim.validate(tmp_path / "bills.csv", YEAR), None, 11)
+
+
+def test_months_newest_first_on_two_sheets_of_one_workbook(tmp_path):
+    months = YEAR.groupby(HOURS.month_name().rename("Month"), sort=False).sum()
+    with pd.ExcelWriter(tmp_path / "both.xlsx") as book:
+        months[::-1].to_excel(book, sheet_name="Bills")
+        months.to_excel(book, sheet_name="Model")
+    sheets = {"reference_sheet": "bills", "predicted_sheet": "model"}
+    assert_equal(occusim.validate(tmp_path / "both.xlsx", tmp_path / "both.xlsx", **sheets), None)
+
+
+def test_a_loggers_clock_may_be_seconds_off():
+    late = YEAR.set_axis(HOURS + pd.to_timedelta(np.random.default_rng(0).integers(3, size=8760), "s"))
+    result = occusim.validate(late, YEAR)
+    assert result.hourly.n >= 8759 and result.hourly.cv_rmse_pct < 0.1
+
+
 def test_gaps_are_reported_and_left_out_of_both(tmp_path):
     holed = YEAR.drop(HOURS[100:110]).mask(lambda s: s.index.month == 6)
     result = occusim.validate(holed, YEAR, out=tmp_path / "out")
@@ -118,6 +176,9 @@ def test_gaps_are_reported_and_left_out_of_both(tmp_path):
         (YEAR.shift(freq="800D"), "do not overlap.*--typical-year"),
         (on_the_clock(YEAR).tz_localize(None), "two values for 2023-10-29T02.*--timezone"),
         (YEAR.tz_localize("UTC"), "in UTC and the other series is not"),
+        (pd.concat([YEAR[:4000:4], YEAR[4000:]]), "every 60 minutes, but from 2023-01-01T00:00:00 after 240"),
+        (pd.concat([YEAR[:2000], YEAR[2000::2]]), "every 120 minutes, but from 2023-01-01T00:00:00 after 60"),
+        (YEAR.rename("Gas m3"), "m3.*cannot be converted"),
         (YEAR.rename("gas [m3]"), "m3.*cannot be converted"),
         (pd.DataFrame({"gas": YEAR, "water": YEAR}), "several series; name one with --reference-column"),
     ],

@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -47,6 +48,21 @@ for action in (surrogate.predict, surrogate.train, surrogate.fit, surrogate.buil
     surrogates.command()(action)
 surrogates.command("validate")(surrogate.check)
 app.add_typer(surrogates, name="surrogate")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"occusim {version('occusim')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
 
 
 def _stop(number: int, _frame: object) -> None:

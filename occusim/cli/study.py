@@ -27,6 +27,12 @@ def _parameter(option: str) -> tuple[str, Any]:
     return name, {"low": _value(low), "high": _value(high)} if dots else [_value(item) for item in values.split(",")]
 
 
+def _parameters(options: list[str]) -> dict[str, Any]:
+    if len(parameters := dict(map(_parameter, options))) < len(options):
+        raise InputError("--vary names a parameter twice. Give all its values at once, as in wall_u=0.3,1.5.")
+    return parameters
+
+
 def study(
     model: Annotated[
         str, typer.Argument(help="An IDF, korean-house, family-house, or a study's TOML file.", show_default=False)
@@ -57,7 +63,7 @@ def study(
         "runs": runs,
         "scenarios": scenario and [Path(name) if Path(name).suffix else name for name in scenario],
         "variants": variant,
-        "parameters": vary and dict(map(_parameter, vary)),
+        "parameters": vary and _parameters(vary),
         "sampling": sampling,
         "precision_pct": precision_pct,
         "seed": seed,

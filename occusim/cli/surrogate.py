@@ -33,7 +33,8 @@ def validate(
     missing: Missing = None,
     day_first: DayFirst = None,
     decimal: Decimal = None,
-    sheet: Sheet = None,
+    reference_sheet: Sheet = None,
+    predicted_sheet: Sheet = None,
     as_json: AsJson = False,
 ) -> None:
     """Judge one series against another by ASHRAE Guideline 14."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from occusim.energyplus import results
 from occusim.energyplus.document import ModelFile
+from occusim.energyplus.edits import without_occupants
 from occusim.energyplus.engine import Simulator
 from occusim.energyplus.error_file import headline, severe_messages
 from occusim.energyplus.jobs import Controller, Job, Trace
@@ -39,7 +40,10 @@ class Coupling:
     ) -> None:
         claimed = [item for controller in controllers for item in controller.actuators.items()]
         claimed += [item for fmu in scenario.fmus for item in fmu.outputs.items()]
-        setting = read_setting(engine, model, weather, scenario, annual=annual, claimed=[item[1] for item in claimed])
+        original = without_occupants(model)
+        setting = read_setting(
+            engine, original, weather, scenario, annual=annual, claimed=[item[1] for item in claimed]
+        )
         taken = set(ems_actuators(setting.document))
         for name, actuator in claimed:
             if tuple(part.upper() for part in actuator) in taken:
@@ -56,6 +60,9 @@ class Coupling:
         self.wiring = wire(self.plan, setting.document, setting.survey)
         self._wired = setting.prepared.model.with_document(setting.document)
         self.messages = [*setting.prepared.messages, *self.plan.messages]
+        self.messages += ["The schedules that occusim wrote into this model are taken out first."] * (
+            original is not model
+        )
 
     def baseline_job(self, folder: Path, model: ModelFile | None = None) -> Job:
         return Job(

@@ -251,6 +251,8 @@ def without_occupants(model: ModelFile) -> ModelFile:
         return model
     document = model.parse()
     ours = [item for item in document.all_objects if _OUR_NAME.match(str(item.name))]
+    if any(item.obj_type.startswith("ExternalInterface:") for item in ours):
+        raise InputError(f"{model.path} already has occusim's FMU. Give the original model instead.")
     for item in ours:
         document.removeidfobject(item)
     originals = by_name(document, *SCHEDULE_TYPES, *SETPOINT_TYPES)

@@ -8,9 +8,10 @@ from typing import Any
 import idfkit
 
 from occusim.energyplus.document import ModelFile
+from occusim.energyplus.templates import TEMPLATES, template_path
 from occusim.errors import InputError
 
-ModelSource = Any  # A path, an eppy IDF or an idfkit document.
+ModelSource = Any  # A path, a template's name, an eppy IDF or an idfkit document.
 _IDFKIT_DOCUMENT: Any = idfkit.IDFDocument
 
 
@@ -20,7 +21,7 @@ def _is_eppy(source: ModelSource) -> bool:
 
 def model_file(source: ModelSource) -> ModelFile:
     if isinstance(source, str | os.PathLike):
-        return ModelFile.read(Path(source))
+        return ModelFile.read(template_path(str(source)) if str(source) in TEMPLATES else Path(source))
     if isinstance(source, _IDFKIT_DOCUMENT):
         text, origin = idfkit.write_idf(source), getattr(source, "filepath", None)
     elif _is_eppy(source):

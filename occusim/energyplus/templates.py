@@ -1,10 +1,11 @@
 """Our own buildings: a family house, and the standard Korean house with its parameters."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from occusim.energyplus.document import Document, ModelFile, add, by_name, objects
 from occusim.energyplus.library import bundled_package
@@ -21,8 +22,10 @@ FILMS = {"Wall": 0.17, "Roof": 0.14, "Floor": 0.17, "Door": 0.17}
 # Thickness, conductivity, density and specific heat of the layer inside the insulation.
 STRUCTURES = {"heavy": (0.1, 1.4, 2100.0, 900.0), "light": (0.02, 0.21, 750.0, 1000.0)}
 GLAZING_SHARES = {"South": 0.4, "East": 0.2, "North": 0.2, "West": 0.2}
+_COVERING = ("roof_area", "floor_area")
 # As in the template's IDF.
 GROUND_C, WINDOW_SOLAR_GAIN = 15.0, 0.7
+TEMPLATES = ("korean-house", "family-house")
 
 
 def template_path(name: str) -> Path:
@@ -59,8 +62,9 @@ class KoreanHouse(Schema):
 
     The areas, U-values and efficiency default to Table 8 of "Deep Neural Network Approach for
     Prediction of Heating Energy Consumption in Old Houses". `wall_area` excludes windows and the
-    door. Everything after `boiler_efficiency` is our assumption, as are the ground at 15 °C and
-    40 % of the glazing on the front, which faces `orientation_deg` (180 is south).
+    door, and the roof and floor default to `heated_area`. Everything after `boiler_efficiency`
+    is our assumption, as are the ground at 15 °C and 40 % of the glazing on the front, which faces
+    `orientation_deg` (180 is south).
     """
 
     heated_area: float = Field(44.52, ge=5, le=10_000)
@@ -83,6 +87,19 @@ class KoreanHouse(Schema):
     lighting_w_m2: float = Field(1.5, ge=0, le=50)
     equipment_w_m2: float = Field(3.0, ge=0, le=50)
     ceiling_height_m: float = Field(2.4, ge=1.8, le=6)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _usual_words_and_cover(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        cover = dict.fromkeys(_COVERING, data["heated_area"]) if "heated_area" in data else {}
+        return cover | data | ({"structure": str(data["structure"]).strip().casefold()} if "structure" in data else {})
+
+    def changed(self, values: Mapping[str, Any]) -> "KoreanHouse":
+        """A roof or a floor that covers the plan goes on doing so."""
+        kept = {name: value for name, value in self if name not in _COVERING or value != self.heated_area}
+        return KoreanHouse(**kept | dict(values))
 
     def text(self) -> str:
         """The house as an IDF."""
@@ -155,14 +172,10 @@ def write_template(name: str, path: str | Path, /, **parameters: Any) -> Path:
 
     Only "korean-house" has parameters: see `KoreanHouse`.
     """
-    ours = "house" in name and "-" in name
-    source = (
-        bundled_weather(name)
-        if Path(path).suffix.lower() == ".epw"
-        else template_path(name)
-        if ours
-        else bundled_model(name)
-    )
+    if Path(path).suffix.lower() == ".epw":
+        source = bundled_weather(name)
+    else:
+        source = template_path(name) if "house" in name and "-" in name else bundled_model(name)
     if parameters and name != "korean-house":
         raise InputError(f"The template {name} has no parameters.")
     data = KoreanHouse(**parameters).text().encode() if parameters else source.read_bytes()

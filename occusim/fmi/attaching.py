@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from occusim.energyplus import ems
-from occusim.energyplus.document import Document, add, key, members, objects
+from occusim.energyplus.document import Document, add, members, objects
 from occusim.energyplus.edits import PREFIX
 from occusim.energyplus.wiring import Wiring
 from occusim.errors import InputError
@@ -25,8 +25,6 @@ _CHECKED, _SINE = f"{PREFIX}_checked", f"{PREFIX}_sine"
 
 
 def check_attachable(document: Document) -> None:
-    if any(FMU_FILE.upper() in key(item, "fmu_file_name") for item in objects(document, _IMPORT)):
-        raise InputError("This model already has occusim's FMU. Attach to the original model instead.")
     if len(objects(document, "RunPeriod")) > 1:
         raise InputError("EnergyPlus starts an FMU in the first run period only. Keep to one, or use --annual.")
 

@@ -79,6 +79,7 @@ class _Stepper:
             values = {name: self.ports[name].get(self.instance) for name in self.fmu.outputs}
             if not self.steps_left:
                 self.instance.terminate()
+                self.instance.freeInstance()  # Unloads its library too, so that Windows lets the folder go.
         except Exception as error:  # FMPy raises plain Exceptions.
             raise SimulationError(f"The FMU {self.fmu.path} failed at {now}: {error}") from None
         return values

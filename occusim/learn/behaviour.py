@@ -11,8 +11,9 @@ from occusim.errors import InputError
 from occusim.kernel.inputs import GLOSSARY
 from occusim.learn import regression, scoring
 from occusim.learn.methods import METHODS
-from occusim.learn.observations import LEAST_CASES, Cases, Observations
+from occusim.learn.observations import Cases, Observations
 from occusim.learn.replay import Replay, replay
+from occusim.learn.screening import LEAST_CASES
 from occusim.learn.tuning import Problem, Search, search, select
 from occusim.models import direction
 from occusim.models.learned import Calibration

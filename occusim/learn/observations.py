@@ -6,32 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from occusim.errors import InputError, listed, suggestion
 from occusim.kernel.inputs import GLOSSARY
 from occusim.learn import columns
+from occusim.learn.screening import check_plausible, copies
 from occusim.models.direction import DEVICES
 from occusim.tables.table import IDENTIFIER, Table
 
 LEAST_ROWS = 50
-LEAST_CASES = 10
 MAX_FEATURES = 200
 _LONGEST_STEP_MIN = 180
 _LEAST_KNOWN_SHARE = 0.5
 _MOST_CATEGORIES = 12
 _LEAST_ACTIONS_IN_PRESENCE = 0.8
 _HISTORY = ("temp_air_trend", "temp_air_recent", "temp_running_mean")
-# Values that no thermometer or hygrometer gives, such as codes for "missing" or other units.
-_PLAUSIBLE = {
-    "temp_air": (-25, 55),
-    "temp_radiant": (-25, 90),
-    "temp_operative": (-25, 70),
-    "temp_outdoor": (-60, 60),
-    "humidity": (0, 105),
-    "humidity_outdoor": (0, 105),
-    "co2": (0, 50_000),
-}
 
 
 @dataclass(frozen=True)
@@ -108,16 +97,6 @@ def _state(table: Table, target: str, on_value: str | None, messages: list[str])
     return values
 
 
-def _copies(values: np.ndarray, state: np.ndarray) -> bool:
-    """Whether a column tells the state all but perfectly."""
-    both = ~np.isnan(values) & ~np.isnan(state)
-    values, on = values[both], state[both] >= 0.5
-    if min(on.sum(), (~on).sum()) < LEAST_CASES or both.sum() < 0.5 * (~np.isnan(state)).sum():
-        return False
-    auc = (rankdata(values)[on].mean() - (on.sum() + 1) / 2) / (~on).sum()
-    return bool(abs(auc - 0.5) > 0.498)
-
-
 def _own_columns(table: Table, column: str) -> dict[str, np.ndarray]:
     """A column that is none of our inputs: as it is if it holds numbers, and else as flags for its categories."""
     name = (
@@ -167,15 +146,6 @@ def _choose(
         else:
             others.append(column)
     return sources, others, ours
-
-
-def _check_plausible(table: Table, name: str, column: str, values: np.ndarray) -> None:
-    low, high = _PLAUSIBLE.get(name, (-np.inf, np.inf))
-    if (odd := np.flatnonzero((values < low) | (values > high))).size:
-        raise InputError(
-            f"{table.path}, row {table.cells.index[odd[0]]}: {values[odd[0]]:g} in {column!r} cannot be {name} in "
-            f"{GLOSSARY[name].unit}. State another unit with --unit {column}=F, or a code for no value with --missing."
-        )
 
 
 def _step_min(frame: pd.DataFrame) -> float | None:
@@ -273,10 +243,10 @@ def read_observations(
     names = [name for name in dict.fromkeys(names) if name not in lacking]
     needed = {need for name in names if name in GLOSSARY for need in (name, *GLOSSARY[name].needs)}
     for name in sorted(sources.keys() & needed):
-        _check_plausible(table, name, sources[name], frame[name].where(frame["state"].notna()).sort_index().to_numpy())
+        check_plausible(table, name, sources[name], frame[name].where(frame["state"].notna()).sort_index().to_numpy())
 
     state = frame["state"].to_numpy()
-    if leaks := [name for name in names if _copies(frame[name].to_numpy(), state)]:
+    if leaks := [name for name in names if copies(frame[name].to_numpy(), state)]:
         messages.append(f"Left out as a copy of the target: {', '.join(sources.get(name, name) for name in leaks)}.")
     sparse = [
         name

@@ -20,7 +20,7 @@ CLASSES = {
     "preference": ("warmer", "no change", "cooler"),
     "sensation": ("cold", "cool", "slightly cool", "neutral", "slightly warm", "warm", "hot"),
 }
-_SHARES_WEIGHT, _HALF_WEIGHT_DAYS = 0.15, 3
+_SHARES_WEIGHT, _HALF_WEIGHT_DAYS, _HALF_WEIGHT_VOTES = 0.15, 3, 20
 
 
 class Measure(Schema):
@@ -50,9 +50,9 @@ def days_of(times: Any) -> int:
     return pd.DatetimeIndex(np.atleast_1d(times)).normalize().nunique()
 
 
-def vote_weight(days: int) -> float:
-    """Votes from a few days say as much about those days as about the person."""
-    return days / (days + _HALF_WEIGHT_DAYS)
+def vote_weight(days: int, votes: int) -> float:
+    """A person's first few votes, from a few days, say as much about those days as about the person."""
+    return days / (days + _HALF_WEIGHT_DAYS) * votes / (votes + _HALF_WEIGHT_VOTES)
 
 
 def with_person(x: Floats, number: int | None, people: int) -> Floats:
@@ -67,6 +67,7 @@ class Person(Schema):
     judge: Judge | None = None
     belief: Belief | None = None
     days: int = Field(0, ge=0)  # On which they have voted.
+    votes: int = Field(0, ge=0)
 
 
 class ComfortModel(Shareable):
@@ -134,14 +135,11 @@ class ComfortModel(Shareable):
         if len(words) != len(x) or not set(words) <= set(self.classes):
             raise InputError(f"Give one vote for each of the {len(x)} rows, each one of: {', '.join(self.classes)}.")
         before = self.people.get(str(person), Person())
-        days, classes = (
-            before.days + (0 if times is None else days_of(times)),
-            [self.classes.index(word) for word in words],
-        )
-        belief = self._population().updated(
-            before.belief, x, np.array(classes, int), 1 if times is None else vote_weight(days)
-        )
-        return self.model_copy(update={"people": self.people | {str(person): Person(belief=belief, days=days)}})
+        days, count = before.days + (0 if times is None else days_of(times)), before.votes + len(words)
+        classes = np.array([self.classes.index(word) for word in words], int)
+        belief = self._population().updated(before.belief, x, classes, 1 if times is None else vote_weight(days, count))
+        after = Person(belief=belief, days=days, votes=count)
+        return self.model_copy(update={"people": self.people | {str(person): after}})
 
     def draw_people(self, count: int, seed: int = 0) -> Self:
         """A model of `count` synthetic people, who differ in what they like as the population's do."""

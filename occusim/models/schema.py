@@ -2,12 +2,13 @@
 
 import json
 import tomllib
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from occusim.errors import InputError
+from occusim.errors import InputError, suggestion
 from occusim.files import read_text
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class _Checked(ModelMetaclass):
         try:
             return super().__call__(*args, **fields)
         except ValidationError as error:
-            raise _input_error(error, cls.__name__) from None
+            raise _input_error(error, cls.__name__, cls) from None
 
 
 class Schema(BaseModel, metaclass=_Checked):
@@ -32,20 +33,23 @@ class Schema(BaseModel, metaclass=_Checked):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
+_BY_NAME = ("parameters", "variants")  # Their keys are the user's own.
 Stored = TypeVar("Stored", bound=Schema)
 
 
-def _input_error(error: ValidationError, source: str) -> InputError:
+def _input_error(error: ValidationError, source: str, schema: Any) -> InputError:
     problems: dict[str, list[str]] = {}
     for problem in error.errors():
         if problem["type"] == "too_short" and problem["input"]:
             continue  # Only the echo of its items' own problems.
         # Pydantic puts the names of a union's members in the path; users never typed those.
-        path = [part for part in problem["loc"] if isinstance(part, int) or not _names_type(part)]
+        parts = pairwise(("", *problem["loc"]))
+        path = [part for before, part in parts if isinstance(part, int) or before in _BY_NAME or not _names_type(part)]
         place = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
         message = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
             message = "no such setting; check its spelling"
+            message += f". {suggestion(str(path[0]), schema.model_fields)}" if len(path) == 1 else ""
         elif problem["type"] == "tuple_type":
             form = f"[[{path[-1]}]]" if isinstance(problem["input"], dict) else f"{path[-1]} = [{problem['input']!r}]"
             message = f"a list is needed; write {form}"
@@ -68,7 +72,7 @@ def validated(schema: type[Stored], data: Any, source: str, **context: Any) -> S
     try:
         return schema.model_validate(data, context=context)
     except ValidationError as error:
-        raise _input_error(error, source) from None
+        raise _input_error(error, source, schema) from None
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:

@@ -189,6 +189,10 @@ def drive_devices(
 
     thermostat, heater = fittings.get("thermostat"), fittings.get("heater")
     for setpoint in zone.heating if thermostat or heater or row.thermostatic or habit_channel is not None else ():
+        original = calendar.schedule(setpoint.schedule)
+        is_off = _heating_is_off(writer, row, original, use.frost_floor_c)
+        if habit_channel is not None and not is_off.all():
+            writer.replaced_setpoints_c[zone.name.upper()] = float(original[is_off == 0].mean())
         writer.output(
             zone.name,
             "heating",
@@ -200,11 +204,9 @@ def drive_devices(
             other_scale=per_room if thermostat else 0.0,
             switch=heater.channel if heater else writer.unused_channel,
             switch_scale=per_room if heater else 0.0,
-            profile=writer.profile(calendar.schedule(setpoint.schedule)),
+            profile=writer.profile(original),
             other_profile=writer.profile(calendar.schedule(setpoint.ceiling)) if setpoint.ceiling else NONE,
-            keep_profile=writer.profile(
-                _heating_is_off(writer, row, calendar.schedule(setpoint.schedule), use.frost_floor_c)
-            ),
+            keep_profile=writer.profile(is_off),
             climate=climate,
             low=use.frost_floor_c,
             high=setpoint.gap_k,

@@ -91,6 +91,8 @@ class Plan:
     typed_devices: tuple[str, ...]
     # The person whose comfort model each of the block's tables is.
     tastes: tuple[str, ...]
+    # By upper-case zone, the model's mean heating set-point where a household's habit replaces it.
+    replaced_setpoints_c: dict[str, float]
     uses: dict[str, str]
     messages: tuple[str, ...]
 
@@ -166,6 +168,7 @@ class PlanWriter:
         self.devices: list[tuple[str, str]] = []
         self.typed_devices: list[str] = []
         self.tastes: list[str] = []
+        self.replaced_setpoints_c: dict[str, float] = {}
         self._site = self.rows.add("number", SITE_READINGS)
         self._readings: dict[tuple[str, str], Reading] = {}
         self.outputs: list[Output] = []
@@ -316,7 +319,9 @@ class PlanWriter:
         notes = [message.replace("{}", listed(list(dict.fromkeys(zones)))) for message, zones in self._notes.items()]
         readings, messages = tuple(self._readings.values()), (*self.messages, *notes)
         devices = tuple(self.devices), tuple(self.typed_devices), tuple(self.tastes)
-        return Plan(block, calendar, readings, tuple(self.outputs), *devices, self.uses, messages)
+        return Plan(
+            block, calendar, readings, tuple(self.outputs), *devices, self.replaced_setpoints_c, self.uses, messages
+        )
 
 
 def load_kernel() -> None:

@@ -21,6 +21,12 @@ _END_USES = {f"{name}_l_h" if name == "hot_water" else f"{name}_w": name for nam
 QUANTITIES = ("people", "awake", "activity_w", "heating_setpoint_c", *_END_USES)
 
 
+def quantities_of(home: Home) -> list[str]:
+    """All but those that it turns off."""
+    wanted = {"heating_setpoint_c": home.setpoints, "lighting_w": home.lights, "hot_water_l_h": home.hot_water}
+    return [name for name in QUANTITIES if wanted.get(name, name not in _END_USES or home.equipment)]
+
+
 def household_plan(home: Home, calendar: Calendar, area_m2: float, quantities: Sequence[str]) -> Plan:
     """A plan with an output for each of `quantities`. Appliances that are not asked for are not simulated."""
     writer, bedrooms = PlanWriter(calendar), home.bedrooms or standards.REFERENCE_BEDROOMS

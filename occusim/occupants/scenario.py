@@ -71,6 +71,11 @@ def _presence(value: Any, info: ValidationInfo) -> Any:
 
 
 def _clock(value: Any) -> Any:
+    """A number is hours, where pydantic would take it for seconds."""
+    if isinstance(value, int | float) or (isinstance(value, str) and value.strip().isdigit()):
+        if not 0 <= float(value) < 24:
+            raise ValueError('give a time such as "08:30"')
+        return time(*divmod(int(60 * float(value) + 1e-6), 60))
     return value.zfill(5) if isinstance(value, str) else value
 
 

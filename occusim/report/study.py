@@ -63,7 +63,7 @@ def _baseline(result: StudyResult, case: int, column: str) -> float:
 def heating_rows(result: StudyResult) -> list[list[str]]:
     rows = [["Case", "Runs", "Failed", "Fixed schedules, kWh", "Mean heating, kWh", "90 % of households, kWh"]]
     for case, name in case_names(result).items():
-        heating = result.values("heating_kwh", case)
+        heating = result.values(case)
         counts = str(len(heating)), str(heating.isna().sum())
         baseline = _number(_baseline(result, case, "heating_kwh"))
         rows.append([name, *counts, baseline, _interval(result.mean(case=case)), _span(heating)])
@@ -89,7 +89,7 @@ def _spreads(result: StudyResult, names: dict[int, str], columns: dict[str, str]
     return plots.spreads(
         {
             title: {
-                name: (result.values(column, case), _baseline(result, case, column)) for case, name in names.items()
+                name: (result.values(case, column), _baseline(result, case, column)) for case, name in names.items()
             }
             for column, title in columns.items()
         }
@@ -104,7 +104,7 @@ def _peak_and_comfort(result: StudyResult, names: dict[int, str]) -> Section:
     }
     rows = [["Case", *columns.values(), "Electricity, kWh"]]
     rows += [
-        [name, *(_interval(result.mean(column, case)) for column in (*columns, "electricity_kwh"))]
+        [name, *(_interval(result.mean(case, column)) for column in (*columns, "electricity_kwh"))]
         for case, name in case_names(result).items()
     ]
     text = (
@@ -117,8 +117,8 @@ def _peak_and_comfort(result: StudyResult, names: dict[int, str]) -> Section:
 def _energy_against_discomfort(result: StudyResult, names: dict[int, str]) -> Iterator[Section]:
     clouds, rows = {}, [["Case", "Heating and cooling bought, kWh", "Hours of wanting a change"]]
     for case, name in names.items():
-        if (hours := result.values("discomfort_h", case)).count():
-            energy = result.values("heating_kwh", case) + result.values("cooling_kwh", case)
+        if (hours := result.values(case, "discomfort_h")).count():
+            energy = result.values(case) + result.values(case, "cooling_kwh")
             clouds[name] = hours, energy
             rows.append([name, _interval(result.estimate(energy, case)), _interval(result.estimate(hours, case))])
     if clouds:
@@ -136,7 +136,7 @@ def _months(result: StudyResult, names: dict[int, str]) -> Section:
 
 def _convergence(result: StudyResult, names: dict[int, str]) -> Iterator[Section]:
     first = next(iter(names))
-    series = {f"Mean heating of {names[first]}, kWh": (first, result.values("heating_kwh", first))}
+    series = {f"Mean heating of {names[first]}, kWh": (first, result.values(first))}
     for case in [case for case in names if result.reference(case) != case][:1]:
         series[f"Mean saving of {names[case]}, kWh"] = case, result.savings(case)
     panels = {}
@@ -186,7 +186,7 @@ def _record(result: StudyResult) -> Section:
 
 
 def write_study_report(result: StudyResult, path: Path) -> None:
-    ran = {case: name for case, name in case_names(result).items() if result.values("heating_kwh", case).count()}
+    ran = {case: name for case, name in case_names(result).items() if result.values(case).count()}
     names = dict(list(ran.items())[:_MOST_PLOTTED])
     text = (
         f"{result.completed:,} runs completed and {result.failed:,} failed. ± is the 95 % interval of the "

@@ -5,7 +5,7 @@ import itertools
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from occusim.files import read_bytes
 from occusim.models.schema import Schema, validated
 from occusim.occupants.scenario import Scenario
 from occusim.study.design import BASE, MAX_CASES, Study, Value
-from occusim.study.parameters import with_parameters
+from occusim.study.parameters import values_in, with_parameters
 
 WEATHER_FILE, SCENARIO_FILE = "in.epw", "in.json"
 
@@ -40,6 +40,12 @@ class Case(Schema):
     @property
     def labels(self) -> dict[str, str]:
         return {"design": self.design, "weather": self.weather, "scenario": self.scenario}
+
+
+def reference_of(cases: Sequence[Case], number: int) -> int:
+    """The place of the first case with the same weather and scenario, from 0."""
+    own = cases[number]
+    return next(n for n, case in enumerate(cases) if (case.weather, case.scenario) == (own.weather, own.scenario))
 
 
 @dataclass(frozen=True)
@@ -112,12 +118,30 @@ def _shown(value: Value) -> str:
     return value if isinstance(value, str) else f"{value:.10g}"
 
 
+def _check_variant(name: str, parameters: list[str], models: list[dict[str, Any]], packer: Packer) -> None:
+    """A parameter would undo what a variant's file changes in the same field."""
+    before, after = (
+        values_in(
+            ModelFile.of(packer.contents[m["files"][m["model_file"]]], Path(m["model_file"])), m["template"], parameters
+        )
+        for m in models
+    )
+    for parameter, item in (key for key, value in after.items() if before.get(key, value) != value):
+        raise InputError(
+            f"The variant {name!r} changes {item}, which the parameter {parameter!r} would overwrite. Leave the "
+            "parameter out, or write the variant as a table of parameters, which wins over it."
+        )
+
+
 def _designs(study: Study, packer: Packer) -> Iterator[dict[str, Any]]:
     base = packer.model(study.model)
     for name, variant in {BASE: {}, **study.variants}.items():
         model, changes = (base, variant) if isinstance(variant, Mapping) else (packer.model(variant), {})
-        for point in itertools.product(*study.grid.values()):
-            values = dict(zip(study.grid, point, strict=True))
+        if model is not base and study.parameters:
+            _check_variant(name, list(study.parameters), [base, model], packer)
+        grid = {key: values for key, values in study.grid.items() if key not in changes}
+        for point in itertools.product(*grid.values()):
+            values = dict(zip(grid, point, strict=True))
             label = ", ".join([name, *(f"{key}={_shown(value)}" for key, value in values.items())])
             yield model | {"design": label, "values": values | dict(changes)}
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from occusim.energyplus.templates import KoreanHouse, template_path
+from occusim.energyplus.templates import TEMPLATES, KoreanHouse
 from occusim.errors import InputError
 from occusim.models.schema import Schema, read_toml, validated
 from occusim.occupants.plan import MAX_SEED
@@ -41,10 +41,8 @@ def _in_folder(path: str | Path, info: ValidationInfo) -> Path:
 
 
 def _model(value: Any, info: ValidationInfo) -> Any:
-    if value == "korean-house":
-        return KoreanHouse()
-    if value == "family-house":
-        return template_path(value)
+    if isinstance(value, str | Path) and str(value) in TEMPLATES:
+        return KoreanHouse() if str(value) == "korean-house" else str(value)
     return _in_folder(value, info) if isinstance(value, str) else value
 
 
@@ -72,9 +70,9 @@ def _variants(value: Any) -> Any:
 def _parameter(value: Any) -> Any:
     if isinstance(value, Mapping):
         try:
-            return validated(Range, value, "the range")
+            return validated(Range, value, "its range")
         except InputError as error:
-            raise ValueError(" ".join(str(error).split())) from None
+            raise ValueError(" ".join(str(error).replace("top level:", "").split())) from None
     return value if isinstance(value, Range) else _several(value)
 
 
@@ -129,4 +127,7 @@ class Study(Schema):
     def load(cls, path: str | Path, **overrides: Any) -> Self:
         """Read a study file. Paths in it are relative to the file."""
         path = Path(path)
-        return validated(cls, read_toml(path, "study") | overrides, str(path), folder=path.parent)
+        data = read_toml(path, "study")
+        if isinstance(data.get("parameters"), dict):
+            overrides["parameters"] = data["parameters"] | overrides.get("parameters", {})
+        return validated(cls, data | overrides, str(path), folder=path.parent)

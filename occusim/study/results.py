@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from occusim.energyplus.results import ACTIONS
-from occusim.errors import InputError
+from occusim.errors import InputError, listed, suggestion
 from occusim.models.schema import validated
-from occusim.study.cases import Case
+from occusim.study.cases import Case, reference_of
 from occusim.study.design import Range
 from occusim.study.estimates import Controls, Estimate, estimate, variance_shares
 from occusim.study.sampling import BATCH_SIZE, Batch
@@ -32,7 +32,10 @@ def run_id(case: int, household: int) -> str:
 
 def parse_run_id(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"c(\d{1,9})-h(\d{1,9})", text.strip().casefold())):
-        raise InputError(f"{text!r} is not the id of a run, such as c1-h17. The column `run` of runs.parquet has them.")
+        raise InputError(
+            f"{text!r} is not the id of a household's run, such as c1-h17. The column `run` of runs.parquet has "
+            "them. Every replay includes its baseline."
+        )
     return int(match[1]) - 1, int(match[2]) - 1
 
 
@@ -52,7 +55,7 @@ class StudyResult:
     batches: dict[int, Batch] = field(repr=False)
     folder: Path | None = None
 
-    @property
+    @cached_property
     def completed(self) -> int:
         return int((self.runs["error"] == "").sum())
 
@@ -66,14 +69,13 @@ class StudyResult:
 
     def of_case(self, case: int) -> pd.DataFrame:
         """The case's rows, by household."""
-        if not 1 <= case <= len(self.cases):
-            raise InputError(f"The study has cases 1 to {len(self.cases)}, not {case}.")
+        if case not in range(1, len(self.cases) + 1):
+            raise InputError(f"The study has cases 1 to {len(self.cases)}, not {case!r}.")
         return self._by_case.get(case, self.runs.iloc[:0])
 
     def reference(self, case: int) -> int:
         """The first case with the same weather and scenario."""
-        settings = [(each.weather, each.scenario) for each in self.cases]
-        return settings.index(settings[case - 1]) + 1
+        return reference_of(self.cases, case - 1) + 1
 
     def _controls(self, case: int, households: pd.Index) -> Controls:
         scenario, number = self.cases[case - 1].scenario, (households.to_numpy(int) - 1) // BATCH_SIZE
@@ -92,17 +94,21 @@ class StudyResult:
         """The mean of any quantity that is given by household."""
         return estimate(values.to_numpy(float), self._controls(case, values.index))
 
-    def values(self, column: str, case: int = 1) -> pd.Series:
-        rows = self.of_case(case)
+    def values(self, case: int = 1, column: str = "heating_kwh") -> pd.Series:
+        """A column of `runs`, by household. Failed runs have NaN."""
+        rows, numbers = self.of_case(case), self.runs.select_dtypes("number").columns
+        if self.completed and column not in numbers:
+            raise InputError(f"The runs have no column of numbers {column!r}. {suggestion(str(column), numbers)}")
         return rows[column] if column in rows else pd.Series(np.nan, rows.index)
 
-    def mean(self, column: str = "heating_kwh", case: int = 1) -> Estimate:
+    def mean(self, case: int = 1, column: str = "heating_kwh") -> Estimate:
         """The mean of a column over all possible occupants, with its 95 % interval."""
-        return self.estimate(self.values(column, case), case)
+        return self.estimate(self.values(case, column), case)
 
     def savings(self, case: int, column: str = "heating_kwh") -> pd.Series:
         """What each household uses in the reference design, less what it uses in this one."""
-        return (self.values(column, self.reference(case)) - self.values(column, case)).dropna()
+        own = self.values(case, column)
+        return (self.values(self.reference(case), column) - own).dropna()
 
     def saving(self, case: int, column: str = "heating_kwh") -> Estimate:
         """The mean of `savings`, with its 95 % interval."""
@@ -115,7 +121,7 @@ class StudyResult:
         named = (
             {str(name): rows[name].to_numpy(float) for name in names if name in rows} for names in (causes, ACTIONS)
         )
-        return variance_shares(rows[column].to_numpy(float), *named) if len(rows) else {}
+        return variance_shares(self.values(case, column)[rows.index].to_numpy(float), *named) if len(rows) else {}
 
     @property
     def precision_pct(self) -> float:
@@ -168,6 +174,16 @@ def _table(rows: list[dict[str, Any]], cases: list[Case]) -> pd.DataFrame:
     return table.astype({name: "string" for name in worded if name in table})
 
 
+def _without_effect(cases: list[Case], baselines: list[dict[str, Any]]) -> list[str]:
+    energies = {row["case"] - 1: [v for name, v in row.items() if name.endswith("_kwh")] for row in baselines}
+    idle = {
+        cases[case].design: None
+        for case, own in energies.items()
+        if own and (other := reference_of(cases, case)) != case and own == energies.get(other)
+    }
+    return [f"With fixed schedules, these designs change no energy use: {listed(list(idle), 8)}."] * bool(idle)
+
+
 def read_result(store: Store, folder: Path | None = None) -> StudyResult:
     cases, sampled, batches = stored_cases(store), stored_ranges(store), store.batches()
     runs, baselines, notes, faults = [], [], dict[str, None](), Counter[str]()
@@ -185,6 +201,7 @@ def read_result(store: Store, folder: Path | None = None) -> StudyResult:
         faults.update(record.messages + [f"Failed, and left out of the estimates: {record.error}"] * bool(record.error))
     common = sorted(faults.items(), key=lambda item: (not item[0].startswith("Failed"), -item[1]))[:_MOST_MESSAGES]
     messages = [*notes, *(f"In {count} of {len(runs)} runs: {text}" for text, count in common)]
+    messages += _without_effect(cases, baselines)
     facts = {"seed": store.fact("settings")["seed"], "versions": store.fact("software")}
     result = StudyResult(_table(runs, cases), pd.DataFrame(baselines), cases, sampled, messages, facts, batches, folder)
     if (wanted := store.fact("precision_pct")) is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from occusim.errors import InputError, OccusimError, listed
 from occusim.study import tasks
-from occusim.study.cases import SCENARIO_FILE, WEATHER_FILE, Inputs
+from occusim.study.cases import SCENARIO_FILE, WEATHER_FILE, Inputs, reference_of
 from occusim.study.design import MAX_RUNS, Study
 from occusim.study.pool import Pool, Task
 from occusim.study.results import read_result
@@ -34,6 +34,15 @@ def _record(result: Record | OccusimError) -> Record:
     return Record(error=str(result)) if isinstance(result, OccusimError) else result
 
 
+def _check_setpoints(own: dict[str, float], other: dict[str, float], cause: str) -> None:
+    if zones := [zone for zone, mean_c in own.items() if abs(mean_c - other.get(zone, mean_c)) > 0.01]:
+        raise InputError(
+            f"{cause} changes the heating set-point of {listed(zones)}, which the households' own habits replace. "
+            "Give the scenario's homes `setpoints = false` to use the model's, or compare scenarios with "
+            "other `setpoints`."
+        )
+
+
 class Runner:
     """Does whatever the store lacks. What it does never depends on the number of workers or on earlier stops."""
 
@@ -48,6 +57,7 @@ class Runner:
         study, store = self._study, self._store
         self._begin()
         self._run_baselines()
+        self._check_comparable()
         first = study.runs if study.precision_pct is None else min(study.runs, _FIRST_LOOK_RUNS)
         households = max(first, store.fact("households") or 0)
         while households:
@@ -96,6 +106,38 @@ class Runner:
                 raise result
             self._store.add_run(case, BASELINE, _record(result))
         self._baselines = {case: record for case, household, record in self._store.records() if household == BASELINE}
+
+    def _check_comparable(self) -> None:
+        """Refuse designs whose savings would mean nothing."""
+        cases = [inputs.case for inputs in self._cases]
+        for number, own in self._baselines.items():
+            other, design = self._baselines[reference_of(cases, number)], cases[number].design
+            if own.dates and other.dates and [day[5:] for day in own.dates] != [day[5:] for day in other.dates]:
+                raise InputError(
+                    f"The design {design!r} has another run period than the first. Align them, or add --annual."
+                )
+            _check_setpoints(own.replaced_setpoints_c, other.replaced_setpoints_c, f"The design {design!r}")
+        habitual = {
+            cases[n].scenario: n
+            for n in sorted(self._baselines, reverse=True)
+            if self._baselines[n].replaced_setpoints_c
+        }
+        ends = (
+            (
+                n,
+                partial(
+                    tasks.replaced_setpoints,
+                    inputs=self._cases[n],
+                    sampled={k: v.at(share) for k, v in self._study.sampled.items()},
+                ),
+            )
+            for n in habitual.values()
+            for share in (0.0, 1.0)
+            if self._study.sampled
+        )
+        for number, found in self._pool.map(ends):
+            if not isinstance(found, OccusimError):  # The runs will report that.
+                _check_setpoints(found, self._baselines[number].replaced_setpoints_c, "A sampled parameter")
 
     def _draw(self, households: int) -> None:
         study, drawn = self._study, self._store.batches()

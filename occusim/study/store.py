@@ -27,13 +27,17 @@ _TABLES = (
 
 @dataclass(frozen=True)
 class Record:
-    """What is kept of one run. `hourly` is little-endian float32, by [HOURLY, hour]. Only a baseline has `dates`."""
+    """What is kept of one run. `hourly` is little-endian float32, by [HOURLY, hour].
+
+    Only a baseline has `dates`, and by zone the model's mean heating set-point where households' habits replace it.
+    """
 
     outputs: dict[str, float] = field(default_factory=dict)
     messages: list[str] = field(default_factory=list)
     error: str = ""
     severe: list[str] = field(default_factory=list)
     dates: list[str] = field(default_factory=list)
+    replaced_setpoints_c: dict[str, float] = field(default_factory=dict)
     hourly: bytes = b""
 
 

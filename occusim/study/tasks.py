@@ -75,6 +75,10 @@ def _coupled(host: Host, inputs: Inputs, sampled: Mapping[str, Value]) -> tuple[
     ), scenario
 
 
+def replaced_setpoints(host: Host, *, inputs: Inputs, sampled: Mapping[str, Value]) -> dict[str, float]:
+    return _coupled(host, inputs, sampled)[0].plan.replaced_setpoints_c
+
+
 def _hourly(outcome: Outcome, steps_per_hour: int) -> Floats:
     sums = outcome.series[list(HOURLY)].to_numpy().T.reshape(len(HOURLY), -1, steps_per_hour).sum(axis=2)
     return sums / [[1 if name.endswith("_kwh") else steps_per_hour] for name in HOURLY]
@@ -83,7 +87,7 @@ def _hourly(outcome: Outcome, steps_per_hour: int) -> Floats:
 def _outputs(outcome: Outcome, coupling: Coupling, hourly: Floats) -> dict[str, float]:
     outputs = {name: value for name, value in outcome.summary().items() if isinstance(value, float)}
     del outputs["simulation_s"]  # A table must not depend on the computer.
-    outputs |= {f"{use}_kwh": outcome.end_uses_kwh[use] for use in ("cooling", "lighting", "equipment")}
+    outputs |= {f"{use}_kwh": outcome.end_uses_kwh[use] for use in outcome.end_uses_kwh if use != "heating"}
     outputs["peak_heating_kw"] = float(hourly[HOURLY.index("heating_demand_kwh")].max())
     copies = pd.Series({zone.name: zone.multiplier for zone in coupling.zones})
     means: Any = outcome.zones.mean()
@@ -135,7 +139,14 @@ def simulate(
     outputs, packed = _outputs(outcome, coupling, series), series.astype("<f4").tobytes() * hourly
     if seed is None:
         dates = plan.calendar.dates.astype(str).tolist()
-        return Record(outputs, coupling.messages, severe=outcome.severe, dates=dates, hourly=packed)
+        return Record(
+            outputs,
+            coupling.messages,
+            severe=outcome.severe,
+            dates=dates,
+            replaced_setpoints_c=plan.replaced_setpoints_c,
+            hourly=packed,
+        )
     return Record(outputs, coupling.faults(trace, outcome, baseline.severe if baseline else ()), hourly=packed)
 
 

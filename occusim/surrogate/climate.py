@@ -29,15 +29,20 @@ EPW_FIELDS = {
     "overall": (13, 9999),
     "direct": (14, 9999),
     "diffuse": (15, 9999),
+    "wind_from": (20, 999),
     "wind": (21, 999),
     "opaque_cover": (23, 99),
     "observed": (26, 9),
     "weather_codes": (27, 1e10),
     "rain_mm": (33, 999),
 }
-# The rows of `Climate.hours`. The temperature is that at the end of the hour, and the others are means.
+# The rows of `Climate.hours`. TEMP is that at the end of the hour, and the others are means. WINDWARD and LEEWARD
+# are the powers of the wind's speed that convection follows, RAIN is a share of the hour, and AIR_HEAT is in J/m³K.
 # HALO is the bright sky round the sun, which is counted like the beam; SCATTERED is all else on a wall.
-ROWS = TEMP, SKY_DROP, WIND, RAIN, WET_DROP, DENSITY, BEAM, HALO, SCATTERED, FLAT_SOLAR, EAST, NORTH = range(12)
+ROWS = (
+    TEMP, MEAN_TEMP, SKY_DROP, WIND, WINDWARD, LEEWARD, WIND_EAST, WIND_NORTH, RAIN, WET_DROP, AIR_HEAT,
+    BEAM, HALO, SCATTERED, FLAT_SOLAR, EAST, NORTH,
+) = range(17)  # fmt: skip
 _STEPS = 6
 # Perez et al. 1990: the edges of the sky's clearness, and for each class the terms of its halo and its horizon.
 _CLEARNESS = (1.065, 1.23, 1.5, 1.95, 2.8, 4.5, 6.2)
@@ -127,6 +132,31 @@ def _sky_temperature(fields: dict[str, Floats], temp: Floats, dew_point: Floats)
     return np.where(np.isnan(measured), emissivity * (temp + KELVIN) ** 4, measured) ** 0.25 - KELVIN
 
 
+def _air_rows(fields: dict[str, Floats], height_m: float) -> Floats:
+    """The rows before `BEAM`. EnergyPlus interpolates these towards the end of each hour."""
+
+    def steps(values: Floats) -> Floats:
+        return values + (np.roll(values, 1) - values) * np.linspace(1, 0, _STEPS + 1)[1:, None]
+
+    temp, wind = _held(fields["temp"], 6.0), steps(_held(fields["wind"], 2.5).clip(0))
+    dew_point, bearing = np.minimum(_held(fields["dew_point"], 3.0), temp), np.radians(_held(fields["wind_from"], 180))
+    pressure = _held(fields["pressure"], 101_325 * (1 - 2.25577e-5 * height_m) ** 5.2559)
+    reported = (fields["observed"] == 0) & (np.nan_to_num(fields["weather_codes"], nan=999e6) // 1e6 != 999)
+    rain_mm = np.nan_to_num(fields["rain_mm"])
+    vapour, between = (611 * np.exp(17.27 * t / (t + 237.3)) for t in (dew_point, (temp + 3 * dew_point) / 4))
+    slope, humidity = 4098 * between / (dew_point + 237.3) ** 2, 0.622 * vapour / (pressure - vapour)
+    rows = (
+        steps(temp),
+        steps(temp - _sky_temperature(fields, temp, dew_point)),
+        *(wind**power for power in (1, 0.89, 0.617)),
+        *(steps(part(bearing)) for part in (np.sin, np.cos)),
+        steps(np.where(reported & (rain_mm == 0), 2.0, rain_mm)) >= 0.8,
+        steps((temp - dew_point) * slope / (slope + 6.6e-4 * pressure)),
+        steps(pressure * (1004.84 + 1858.95 * humidity) / (_GAS_CONSTANT * (temp + KELVIN) * (1 + 1.608 * humidity))),
+    )
+    return np.array([temp, *(row.mean(axis=0) for row in rows)])
+
+
 @dataclass(frozen=True)
 class Climate:
     """`hours` has a row for each of `ROWS`."""
@@ -148,19 +178,7 @@ class Climate:
                 f"{weather.path}: its first line lacks the latitude, longitude, zone and height."
             ) from None
         fields = _fields(weather)
-        temp, wind = _held(fields["temp"], 6.0), _held(fields["wind"], 2.5)
-        dew_point = np.minimum(_held(fields["dew_point"], 3.0), temp)
-        pressure = _held(fields["pressure"], 101_325 * (1 - 2.25577e-5 * height_m) ** 5.2559)
-        codes = np.nan_to_num(fields["weather_codes"], nan=999e6) // 1e6
-        reported = (fields["observed"] == 0) & (codes != 999)
-        hours = np.empty((len(ROWS), HOURS))
-        hours[TEMP], hours[WIND] = temp, wind
-        hours[SKY_DROP] = temp - _sky_temperature(fields, temp, dew_point)
-        hours[RAIN], hours[WET_DROP] = reported | (fields["rain_mm"] >= 0.8), 0.45 * (temp - dew_point)
-        hours[DENSITY] = pressure / _GAS_CONSTANT / (temp + KELVIN)
-        hours[BEAM:] = _solar_rows(fields, *_sun(latitude, longitude, time_zone))
-        for row in (WIND, SKY_DROP):  # EnergyPlus interpolates these towards the end of each hour.
-            hours[row] += 5 / 12 * (np.roll(hours[row], 1) - hours[row])
+        hours = np.vstack([_air_rows(fields, height_m), _solar_rows(fields, *_sun(latitude, longitude, time_zone))])
         return cls(hours, latitude, weather.daylight)
 
     @cached_property

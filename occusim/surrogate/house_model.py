@@ -3,19 +3,18 @@
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from occusim.errors import InputError
 from occusim.models.dense import Dense
 from occusim.models.schema import Shareable
 from occusim.occupants.calendar import Floats
-from occusim.surrogate import features
+from occusim.surrogate import features, monthly
 from occusim.surrogate.climate import HOURS, MONTH_DAYS, MONTH_STARTS_H, TEMP, Climate
-from occusim.surrogate.heat_balance import FACTORS
 from occusim.surrogate.houses import COLUMNS
 from occusim.surrogate.prediction import Prediction, outside_of
 from occusim.surrogate.schedules import Schedules, fixed_schedules, gain_levels
@@ -36,7 +35,7 @@ def range_values(houses: pd.DataFrame) -> dict[str, Floats]:
 
 
 def schedule_values(schedules: Schedules, area: float) -> dict[str, float]:
-    setpoints, gains = schedules
+    setpoints, gains = schedules.setpoint_c, schedules.gains_w
     return {
         "lowest_setpoint_c": setpoints.min(),
         "highest_setpoint_c": setpoints.max(),
@@ -44,25 +43,23 @@ def schedule_values(schedules: Schedules, area: float) -> dict[str, float]:
     }
 
 
-def hourly_table(house: Floats, factors: Floats, climate: Climate, schedules: Schedules) -> tuple[np.ndarray, float]:
+def hourly_table(house: Floats, climate: Climate, schedules: Schedules) -> tuple[np.ndarray, float]:
     table = np.empty((HOURS, features.HOURLY_FEATURES), np.float32)
-    return table, features.hourly_features(house, factors, climate.hours, *schedules, table)
+    return table, features.hourly_features(house, climate.hours, schedules, table)
 
 
-def monthly_tables(
-    houses: pd.DataFrame, factors: Floats, climate: Climate
-) -> Iterable[tuple[slice, np.ndarray, Floats]]:
+def monthly_tables(houses: pd.DataFrame, climate: Climate) -> Iterable[tuple[slice, np.ndarray, Floats]]:
     """Some rows of the houses at a time, with their features and loss coefficients."""
     rows, levels = np.ascontiguousarray(houses[COLUMNS]), gain_levels(houses)
-    terms = features.bearing_terms(houses["orientation_deg"].to_numpy())
-    weather = climate.kept.get(factors.tobytes(), lambda: features.coarse_weather(climate.hours, factors))
+    terms = monthly.bearing_terms(houses["orientation_deg"].to_numpy())
+    weather = climate.kept.get("coarse", lambda: monthly.coarse_weather(climate.hours))
     for first in range(0, len(rows), _HOUSES_AT_ONCE):
         part = slice(first, first + _HOUSES_AT_ONCE)
         table, losses = (
-            np.empty((len(rows[part]), 12, features.MONTHLY_FEATURES), np.float32),
+            np.empty((len(rows[part]), 12, monthly.MONTHLY_FEATURES), np.float32),
             np.empty(len(rows[part])),
         )
-        features.monthly_features(rows[part], terms[part], levels[part], factors, weather, table, losses)
+        monthly.monthly_features(rows[part], terms[part], levels[part], weather, table, losses)
         yield part, table, losses
 
 
@@ -81,7 +78,6 @@ class HouseSurrogate(Shareable):
     """Predicts the heating of a `KoreanHouse`. `error_limits` are for fixed schedules and for given ones."""
 
     format: Literal["occusim-house-surrogate"] = "occusim-house-surrogate"
-    factors: tuple[Annotated[float, Field(ge=0.1, le=5)], ...] = Field(min_length=len(FACTORS), max_length=len(FACTORS))
     hourly: Dense
     monthly: Dense
     ranges: dict[str, tuple[float, float]]
@@ -89,20 +85,20 @@ class HouseSurrogate(Shareable):
 
     @model_validator(mode="after")
     def _networks_fit(self) -> Self:
-        if (self.hourly.shape, self.monthly.shape) != ((features.HOURLY_FEATURES, 1), (features.MONTHLY_FEATURES, 1)):
+        if (self.hourly.shape, self.monthly.shape) != ((features.HOURLY_FEATURES, 1), (monthly.MONTHLY_FEATURES, 1)):
             raise ValueError("the networks do not have this version's inputs and outputs")
         return self
 
     def hourly_kelvins(self, house: Floats, climate: Climate, schedules: Schedules) -> tuple[Floats, float]:
         """The demand of each hour divided by the loss coefficient, and that coefficient."""
-        table, loss = hourly_table(house, np.array(self.factors), climate, schedules)
+        table, loss = hourly_table(house, climate, schedules)
         asked, kelvins = table[:, 0] > WARM_K, np.zeros(HOURS)
         kelvins[asked] = np.maximum(table[asked, 0] + self.hourly(table[asked])[:, 0], 0)
         return kelvins, loss
 
     def _monthly_kelvin_hours(self, houses: pd.DataFrame, climate: Climate) -> tuple[Floats, Floats]:
         months, losses = np.empty((len(houses), 12)), np.empty(len(houses))
-        for part, table, losses[part] in monthly_tables(houses, np.array(self.factors), climate):
+        for part, table, losses[part] in monthly_tables(houses, climate):
             rows = table.reshape(-1, table.shape[2])
             months[part] = np.maximum(rows[:, 0] + self.monthly(rows)[:, 0] * monthly_reach(rows), 0).reshape(-1, 12)
         return months * _MONTH_HOURS, losses
@@ -133,9 +129,9 @@ class HouseSurrogate(Shareable):
         year = months.sum(axis=1)
         error = self.error_limits[schedules is not None] * error_scale(year / HOURS) * HOURS
         hours *= kwh[: len(hours), None]
-        low, high, monthly = np.maximum(year - error, 0) * kwh, (year + error) * kwh, months * kwh[:, None]
+        low, high, by_month = np.maximum(year - error, 0) * kwh, (year + error) * kwh, months * kwh[:, None]
         return Prediction(
-            year * kwh, low, high, monthly, hours if hourly else None, *outside_of(self.ranges, values, count)
+            year * kwh, low, high, by_month, hours if hourly else None, *outside_of(self.ranges, values, count)
         )
 
 

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import least_squares
 
 from occusim.learn.networks import fit_correction
 from occusim.models.dense import Dense
 from occusim.models.schema import Provenance
 from occusim.occupants.calendar import Floats
-from occusim.surrogate import features, heat_balance
 from occusim.surrogate.climate import HOURS, MONTH_DAYS, MONTH_STARTS_H, Climate
+from occusim.surrogate.envelope import HEATED_AREA
 from occusim.surrogate.house_model import (
     WARM_K,
     HouseSurrogate,
@@ -24,13 +22,14 @@ from occusim.surrogate.house_model import (
     schedule_values,
 )
 from occusim.surrogate.houses import COLUMNS
+from occusim.surrogate.monthly import MONTHLY_FEATURES
 from occusim.surrogate.prediction import conformal_limit
 from occusim.surrogate.runs import FIXED, Site, sample_houses
 from occusim.surrogate.schedules import Schedules, fixed_schedules
 
 # The intervals come from the houses in these stations' climates, altered ones too, and from a share of the rest.
 _HELD_OUT_STATIONS, _HELD_OUT_EVERY = ("Newark", "Fresno"), 13
-_BALANCE_HOUSES, _HOURS_PER_HOUSE, _TAUGHT_PER_RUN = 96, 1000, 8
+_HOURS_PER_HOUSE, _TAUGHT_PER_RUN = 1000, 16
 _STEPS_PER_RUN = 25
 _RANGE_MARGIN = 0.02
 
@@ -53,33 +52,18 @@ def _importance(mean_k: Floats) -> Floats:
     return (mean_k + 0.3) ** -1.4
 
 
-def _fit_factors(runs: Sequence[_Runs]) -> Floats:
-    cases = [(each.climate, *run) for each in runs[-_BALANCE_HOUSES // 2 :] for run in islice(each.each(), 2)]
-    series = np.empty((heat_balance.SERIES, HOURS))
-
-    def errors(factors: Floats) -> Floats:
-        missed = []
-        for climate, house, schedules, watts in cases:
-            heat_balance.simulate_hours(house, factors, climate.hours, *schedules, series)
-            share = (series[heat_balance.HEATING] - watts) / (watts.mean() + house[heat_balance.HEATED_AREA])
-            missed += [share[::5], 20 * np.add.reduceat(share, MONTH_STARTS_H) / (24 * MONTH_DAYS)]
-        return np.concatenate([*missed, factors - 1])
-
-    return least_squares(errors, np.ones(len(heat_balance.FACTORS)), bounds=(0.2, 3), diff_step=1e-3, max_nfev=6).x
-
-
-def _fit_hourly(runs: Sequence[_Runs], factors: Floats, seed: int) -> tuple[Dense, list[dict[str, float]]]:
+def _fit_hourly(runs: Sequence[_Runs], seed: int) -> tuple[Dense, list[dict[str, float]]]:
     """Also gives what each house's schedules were like."""
     random, tables, targets, weights, schedules_met = np.random.default_rng(seed), [], [], [], []
     for each in runs:
         for house, schedules, watts in each.each():
-            table, loss = hourly_table(house, factors, each.climate, schedules)
+            table, loss = hourly_table(house, each.climate, schedules)
             hours = random.choice(HOURS, _HOURS_PER_HOUSE, replace=False)
             hours = hours[table[hours, 0] > WARM_K]
             tables.append(table[hours])
             targets.append(watts[hours] / loss)
             weights.append(np.full(len(hours), _importance(watts.mean() / loss)))
-            schedules_met.append(schedule_values(schedules, house[heat_balance.HEATED_AREA]))
+            schedules_met.append(schedule_values(schedules, house[HEATED_AREA]))
     y, steps = np.concatenate(targets), _STEPS_PER_RUN * len(tables)
     return fit_correction(
         np.concatenate(tables), y * 0 + 1, y, np.concatenate(weights), (64, 64), steps, seed
@@ -92,7 +76,7 @@ def _fit_monthly(runs: Sequence[_Runs], model: HouseSurrogate, seed: int) -> Den
     for each in runs:
         fixed = (each.site.houses["household"] == FIXED).to_numpy()
         simulated, taught = each.site.houses[fixed], sample_houses(_TAUGHT_PER_RUN * len(fixed), random)
-        ((_, table, losses),) = monthly_tables(pd.concat([simulated, taught]), np.array(model.factors), each.climate)
+        ((_, table, losses),) = monthly_tables(pd.concat([simulated, taught]), each.climate)
         watts = 1000 * each.heating_kwh[fixed] * simulated[["boiler_efficiency"]].to_numpy()
         pairs = zip(np.ascontiguousarray(taught[COLUMNS]), fixed_schedules(taught), strict=True)
         hours = [
@@ -101,9 +85,9 @@ def _fit_monthly(runs: Sequence[_Runs], model: HouseSurrogate, seed: int) -> Den
         ]
         tables.append(table)
         targets.append(np.add.reduceat(hours, MONTH_STARTS_H, axis=1) / (24 * MONTH_DAYS))
-    x, y = np.concatenate(tables).reshape(-1, features.MONTHLY_FEATURES), np.concatenate(targets)
-    weights, steps = np.repeat(_importance(y.mean(axis=1)), 12), 2 * len(y)
-    return fit_correction(x, monthly_reach(x), y.ravel(), weights, (48, 48), steps, seed)
+    x, y = np.concatenate(tables).reshape(-1, MONTHLY_FEATURES), np.concatenate(targets)
+    weights, steps = np.repeat(_importance(y.mean(axis=1)), 12), 3 * len(y)
+    return fit_correction(x, monthly_reach(x), y.ravel(), weights, (64, 48), steps, seed)
 
 
 def _ranges(runs: Sequence[_Runs], schedules_met: list[dict[str, float]]) -> dict[str, tuple[float, float]]:
@@ -136,8 +120,7 @@ def fit_house_surrogate(sites: Sequence[Site], heating_kwh: Sequence[Floats], se
     for number, (site, heating) in enumerate(zip(sites, heating_kwh, strict=True)):
         unseen = number % _HELD_OUT_EVERY == 0 or any(name in site.weather.path.name for name in _HELD_OUT_STATIONS)
         (held_out if unseen else training).append(_Runs(site, Climate.read(site.altered_weather()), heating))
-    factors = _fit_factors(training)
-    hourly, schedules_met = _fit_hourly(training, factors, seed)
+    hourly, schedules_met = _fit_hourly(training, seed)
     counts = {
         name: sum(len(each.heating_kwh) for each in runs)
         for name, runs in (("training", training), ("interval", held_out))
@@ -152,9 +135,8 @@ def fit_house_surrogate(sites: Sequence[Site], heating_kwh: Sequence[Floats], se
             ),
         ),
         scores={f"{name}_runs": count for name, count in counts.items()},
-        factors=factors.tolist(),
         hourly=hourly,
-        monthly=Dense.of([(np.zeros((features.MONTHLY_FEATURES, 1)), [0.0], "identity")]),
+        monthly=Dense.of([(np.zeros((MONTHLY_FEATURES, 1)), [0.0], "identity")]),
         ranges=_ranges(training, schedules_met),
         error_limits=(1, 1),
     )

@@ -13,7 +13,7 @@ from occusim.energyplus.templates import KoreanHouse
 from occusim.errors import InputError, listed
 from occusim.occupants.calendar import Floats
 from occusim.tables import Table
-from occusim.tables.units import split_header
+from occusim.tables.units import our_unit, split_header
 
 MAX_HOUSES = 5_000_000
 NUMBERS = [name for name in KoreanHouse.model_fields if name != "structure"]
@@ -40,6 +40,7 @@ _BY_SPELLING = {
     for name in (*KoreanHouse.model_fields, "year")
     for spelling in (name.replace("_", ""), *_OTHER_NAMES.get(name, "").split())
 }
+_UNITS = {"_area": "m2", "_u": "W/m2K", "_w_m2": "W/m2", "_c": "°C", "_m": "m"}
 _COMPASS = {point: 45.0 * turn for turn, point in enumerate(("n", "ne", "e", "se", "s", "sw", "w", "nw"))}
 # From the first year given, as in the surveyed houses of the paper's Table 1. Its windows and doors show no trend.
 _FIRST_YEARS = (1000, 1980, 1983, 1985, 1988, 2001)
@@ -83,17 +84,21 @@ def _words(table: Table, column: str, name: str) -> Floats:
 def _column(table: Table, column: str, name: str) -> Floats:
     if name == "structure" or (name == "orientation_deg" and not table.is_numeric(column)):
         return _words(table, column, name)
+    unit, wanted = split_header(column)[1], next((u for end, u in _UNITS.items() if name.endswith(end)), None)
+    if wanted and unit not in ("", "-") and our_unit(unit) != wanted:
+        raise InputError(
+            f"{table.path}: the column {column!r} needs a unit that converts to {wanted}; {unit} does not."
+        )
     return table.years(column) if name == "year" else table.numbers(column)
 
 
-def _given(source: str | Path | pd.DataFrame, **reading: Any) -> tuple[dict[str, Floats], pd.Index, list[str]]:
+def _given(source: Table | pd.DataFrame) -> tuple[dict[str, Floats], pd.Index, list[str]]:
     """The columns that we know, each row's number, and the other columns' names."""
     rows: pd.Index
     if isinstance(source, pd.DataFrame):
         headers, rows = [str(name) for name in source.columns], pd.RangeIndex(1, len(source) + 1)
     else:
-        table = Table.read(source, **reading)
-        headers, rows = table.columns, table.cells.index
+        headers, rows = source.columns, source.cells.index
     given, unused = {}, []
     for position, header in enumerate(headers):
         name = parameter_of(header)
@@ -102,7 +107,7 @@ def _given(source: str | Path | pd.DataFrame, **reading: Any) -> tuple[dict[str,
         elif name in given:
             raise InputError(f"The table of houses has two columns for {name}; {header!r} is the second. Remove one.")
         elif not isinstance(source, pd.DataFrame):
-            given[name] = _column(table, header, name)
+            given[name] = _column(source, header, name)
         elif header == name != "structure" and pd.api.types.is_numeric_dtype(source[header]):
             given[name] = source[header].to_numpy(float, na_value=np.nan)
         else:  # Only the distinct values are read as text, which keeps a large stock fast.
@@ -125,12 +130,12 @@ def _check(houses: dict[str, Floats], rows: pd.Index, source: str) -> None:
             raise InputError(f"{source}, row {rows[position]}: {name} {problem}.")
 
 
-def read_houses(source: Houses, **reading: Any) -> tuple[pd.DataFrame, list[str]]:
+def read_houses(source: Table | pd.DataFrame | KoreanHouse | Sequence[KoreanHouse]) -> tuple[pd.DataFrame, list[str]]:
     """A row of `COLUMNS` for each house, and messages about what was assumed."""
-    if not isinstance(source, str | Path | pd.DataFrame):
+    if not isinstance(source, Table | pd.DataFrame):
         source = pd.DataFrame([dict(house) for house in ([source] if isinstance(source, KoreanHouse) else source)])
-    label = "The table of houses" if isinstance(source, pd.DataFrame) else str(source)
-    given, rows, unused = _given(source, **reading)
+    label = "The table of houses" if isinstance(source, pd.DataFrame) else str(source.path)
+    given, rows, unused = _given(source)
     if not 0 < len(rows) <= MAX_HOUSES:
         raise InputError(f"{label} has {len(rows):,} rows; it needs from 1 to {MAX_HOUSES:,}.")
     if lacking := [name for name in _REQUIRED if name not in given]:
@@ -157,7 +162,7 @@ def read_houses(source: Houses, **reading: Any) -> tuple[pd.DataFrame, list[str]
     houses["boiler_efficiency"] = np.where(efficiency > _PERCENT_ABOVE, efficiency / 100, efficiency)
     houses["heavy"] = houses["structure"]
     _check(houses, rows, label)
-    messages = [f"Not used: the columns {listed(unused, 12)}."] * bool(unused)
+    messages = [f"No part of the prediction: the columns {listed(unused, 12)}."] * bool(unused)
     messages += [f"Assumed where not given: {', '.join(assumed)}."] * bool(assumed)
     messages += [f"{dated.sum():,} houses take U-values from Korean houses of their year."] * bool(dated.any())
     if late := (dated & (years > _LAST_SURVEYED_YEAR)).sum():

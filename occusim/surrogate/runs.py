@@ -140,7 +140,7 @@ def _with_schedules(model: ModelFile, folder: Path, schedules: Schedules) -> Mod
     """All gains become the equipment's, since the schedule gives their sum."""
     document = model.parse()
     rows = "".join(
-        f"{setpoint:.3f},{gains:.1f}\n" for setpoint, gains in zip(*(s.tolist() for s in schedules), strict=True)
+        f"{setpoint:.3f},{gains:.1f}\n" for setpoint, gains in zip(*(s.tolist() for s in schedules[:2]), strict=True)
     )
     (folder / "household.csv").write_text(rows, encoding="ascii")
     for column, name in enumerate(("Household Setpoint", "Household Gains"), start=1):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from occusim.surrogate.climate import HOURS, Climate
 STEPS_PER_HOUR = 6
 STEPS = HOURS * STEPS_PER_HOUR
 SENSIBLE_SHARE = 0.75  # Of a person's heat, at room temperature.
-_AWAKE_W, _STANDARD_SETPOINT_C = 100.0, 20.0
+_STANDARD_SETPOINT_C = 20.0
 _APPLIANCES = ("refrigerator", "cooking", "dishwasher", "clothes_washer", "clothes_dryer", "television", "plug_loads")
 # The template's schedules, as (hours, share) from midnight.
 _WEEKDAY = (6, 1), (3, 0.5), (4, 0.1), (3, 0.2), (3, 0.5), (3, 0.8), (2, 1)
@@ -25,18 +26,27 @@ _DAY_OFF = (6, 1), (16, 0.8), (2, 1)
 _LIGHTS = (6, 0), (4, 0.75), (6, 0.25), (6, 1), (2, 0.75)
 _EQUIPMENT = (7, 0.5), (2, 0.7), (2, 0.5), (4, 0.6), (2, 0.5), (2, 0.7), (3, 0.8), (2, 0.6)
 
-Schedules = tuple[Floats, Floats]  # °C and W, at each step.
+_NONE = np.zeros(STEPS)
+
+
+class Schedules(NamedTuple):
+    """At each step. `gains_w` are sensible; the template's own lights and people come on top."""
+
+    setpoint_c: Floats
+    gains_w: Floats
+    lights_w: Floats = _NONE
+    people: Floats = _NONE
 
 
 @cache
 def fixed_profiles() -> Floats:
-    """Watts at each step for one person, one watt of lighting and one watt of equipment."""
+    """The share of the people, lights and equipment at each step."""
     weekday, day_off, lights, equipment = (
         np.repeat([share for _, share in day], [hours * STEPS_PER_HOUR for hours, _ in day])
         for day in (_WEEKDAY, _DAY_OFF, _LIGHTS, _EQUIPMENT)
     )
     present = np.where(Calendar.regular().day_off[:, None], day_off, weekday).ravel()
-    return np.array([SENSIBLE_SHARE * _AWAKE_W * present, np.tile(lights, 365), np.tile(equipment, 365)])
+    return np.array([present, np.tile(lights, 365), np.tile(equipment, 365)])
 
 
 def gain_levels(houses: pd.DataFrame) -> Floats:
@@ -47,7 +57,8 @@ def gain_levels(houses: pd.DataFrame) -> Floats:
 
 def fixed_schedules(houses: pd.DataFrame) -> Iterator[Schedules]:
     for setpoint, levels in zip(houses["setpoint_c"], gain_levels(houses), strict=True):
-        yield np.full(STEPS, setpoint), levels @ fixed_profiles()
+        people, lights, equipment = levels[:, None] * fixed_profiles()
+        yield Schedules(np.full(STEPS, setpoint), equipment, lights, people)
 
 
 def household_schedules(houses: pd.DataFrame, climate: Climate, home: Home, seeds: np.ndarray) -> Iterator[Schedules]:
@@ -67,8 +78,9 @@ def household_schedules(houses: pd.DataFrame, climate: Climate, home: Home, seed
 
     values = np.empty((len(names), 1, STEPS))
     for setpoint, (people, *watts), seed in zip(houses["setpoint_c"], gain_levels(houses), seeds, strict=True):
-        plan = plan_for(round(people) if home.size is None else home.size)
+        size = int(people + int(seed) % 1000 / 1000)  # A fraction is an average over many houses.
+        plan = plan_for(size if home.size is None else home.size)
         plan.fill(values, [seed], [plan.column(HOME, name) for name in names], {})
         habit, heads, activity, lights, *appliances = values[:, 0]
         gains = SENSIBLE_SHARE * heads * activity + (per_watt * watts) @ [lights, sum(appliances)]
-        yield (habit if home.setpoints else habit * 0 + _STANDARD_SETPOINT_C) + setpoint - _STANDARD_SETPOINT_C, gains
+        yield Schedules(habit + setpoint - _STANDARD_SETPOINT_C if home.setpoints else np.full(STEPS, setpoint), gains)

@@ -1,5 +1,7 @@
 """Fit a surrogate to a study of the user's own model."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -23,7 +25,8 @@ _SHARE_WEIGHT = 10.0
 def study_rows(study: StudyResult) -> pd.DataFrame:
     """The completed runs, with a variant's name apart from its grid values."""
     rows = study.runs[study.runs["error"] == ""]
-    return rows.assign(design=[design.rsplit(", ", len(study.cases[0].values))[0] for design in rows["design"]])
+    grid = "|".join(re.escape(f", {name}=") for name in study.cases[0].values)
+    return rows.assign(design=[re.split(grid or "$", design)[0] for design in rows["design"]])
 
 
 def monthly_heating(rows: pd.DataFrame) -> Floats:

@@ -35,7 +35,8 @@ def read_table(
         columns, as numbers where they hold any and otherwise as text. Names ignore case and units.
         The columns of a file with no header are called "1", "2" and so on.
     time
-        The column that becomes the sorted index, or a date column and a time column.
+        The column that becomes the sorted index, or a date column and a time column. Two that stand side
+        by side are found from either's name.
     units
         The unit of a column in the file, by your name for it, where its header does not say.
         Values are converted to °C, m/s, W, kWh, lx, m² or Pa.
@@ -51,7 +52,7 @@ def read_table(
         Align to a regular step; see `align`.
     """
     table = Table.read(path, missing=missing, decimal=decimal, sheet=sheet)
-    time_columns = [table.find(name) for name in ([time] if isinstance(time, str) else time or ())]
+    time_columns = table.time_columns(time) if isinstance(time, str) else [table.find(name) for name in time or ()]
     chosen = columns if columns is not None else [name for name in table.columns if name not in time_columns]
     sources = dict(chosen) if isinstance(chosen, Mapping) else {name: name for name in chosen}
     if unknown := set(units or {}) - set(sources):

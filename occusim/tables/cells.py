@@ -8,6 +8,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from occusim.errors import InputError, suggestion
@@ -19,7 +20,7 @@ _SAMPLE_LINES = 200
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # A number, a date or a time, as opposed to a name.
 _VALUE = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?|\d{1,4}[-/.:]\d{1,2}([-/.:]\d.*)?", re.IGNORECASE)
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|합계|合計|合计):?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|annual( total)?|합계|合計|合计):?", re.IGNORECASE)
 
 
 def _unzipped(data: bytes, path: Path) -> bytes:
@@ -124,8 +125,13 @@ def _header_row(grid: pd.DataFrame) -> int:
     values = sample.map(lambda cell: bool(_VALUE.fullmatch(cell))).sum(axis=1).to_numpy()
     usual = Counter(filled[values > 0] if values.any() else filled).most_common(1)[0][0]
     full = filled >= max(usual - (usual > 2), 1)
-    first_data = int((full & (values > 0) & (values >= pd.Series(values[values > 0]).median() / 2)).argmax())
-    names = [row for row in range(first_data if values.any() else len(sample)) if full[row]]
+    like_data = full & (values > 0) & (values >= pd.Series(values[values > 0]).median() / 2)
+    only_names = (filled > 0) & (values == 0) & full
+    lasting = like_data & ~np.append(only_names[1:], False)  # A title may hold a number too, but names follow it.
+    first_data = int((lasting if lasting.any() else like_data).argmax())
+    names = [row for row in range(first_data if values.any() else len(sample)) if full[row] and not like_data[row]]
+    if not names and first_data and sample.iloc[first_data - 1, 0] == "" and filled[first_data - 1] == usual - 1:
+        return first_data - 1  # pandas leaves its index with no name.
     return max(names, key=lambda row: filled[row]) if names else first_data
 
 
@@ -139,7 +145,9 @@ def _with_header(grid: pd.DataFrame, path: Path) -> pd.DataFrame:
     grid = grid.iloc[_header_row(grid) :]
     grid = grid.loc[:, (grid != "").any()]
     first = [str(cell) for cell in grid.iloc[0]]
-    if 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in first) >= len(first):
+    below = [bool(_VALUE.fullmatch(cell)) for cell in grid.iloc[1:_SAMPLE_LINES, 0]]
+    heads_values = first[0][:1].isalpha() and len(below) > 1 and all(below[:-1])  # "Month,2023", to "Total".
+    if 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in first) >= len(first) and not heads_values:
         return grid.set_axis([str(number + 1) for number in range(len(first))], axis=1)
     rows = grid.iloc[1:]
     if first[-1] == "" and len(first) > 1:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from occusim.errors import InputError, suggestion
 from occusim.tables.cells import frame_cells, read_cells
-from occusim.tables.times import parse_clock, parse_times
+from occusim.tables.times import parse_clock, parse_times, time_zone
 from occusim.tables.units import conversion, split_header
 
 _MISSING = ("", "na", "n/a", "nan", "null", "none", "-", "--", "\u2013", "\u2014", "?", "#n/a", "missing")
@@ -23,12 +24,23 @@ _TRUTH = dict.fromkeys(("true", "yes", "on", "open"), "1") | dict.fromkeys(
 )
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
+_NUMBER_START = r"[-+.,]?\d"
+_CLOCK_NAME = re.compile(r"time|hour|zeit|heure|hora|시간|시각|時|时|^\d+$", re.IGNORECASE)
+_UTC_NAME = re.compile(r"(?<![a-z])(utc|gmt)(?![a-z]|\s*[-+\u2212])", re.IGNORECASE)
 IDENTIFIER = re.compile(r"(^|[\W_])id$|^index$|^unnamed", re.IGNORECASE)
 _SAMPLE_ROWS, _FIRST_SPREADSHEET_DAY = 2000, 20_000
 
 
 def _folded(name: str) -> str:
     return re.sub(r"[\s_.-]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+
+
+def called(name: str, columns: Iterable[str]) -> list[str]:
+    """The columns with exactly this name or, failing that, with it in any case and spacing, or with a unit after it."""
+    for spelling in (str, _folded, lambda header: _folded(split_header(header)[0])):
+        if found := [column for column in columns if spelling(column) in (name, _folded(name))]:
+            return found
+    return []
 
 
 def _decimal_evidence(cells: pd.Series) -> set[str]:
@@ -41,6 +53,18 @@ def _decimal_evidence(cells: pd.Series) -> set[str]:
         if (decimal & ~thousands).any() or cells.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}}){{2,}}").any():
             marks.add(mark)
     return marks
+
+
+def _is_units(row: pd.Series, below: pd.Series, missing: Iterable[str | float]) -> bool:
+    """Whether the row under the names has no numbers, and words only in brackets or above numbers."""
+    blank = (*_MISSING, *(str(code).lower() for code in missing))
+    if row.str.match(_NUMBER_START).any():
+        return False
+    words, numbers = ~row.str.lower().isin((*blank, *_TRUTH)), below.str.match(_NUMBER_START)
+    above_text = words & ~numbers & ~below.str.lower().isin((*blank, *_TRUTH))
+    return bool(
+        ((words & numbers).any() and not above_text.any()) or row.isin(("", "-")).all() or row.str.match(r"[\[(]").any()
+    )
 
 
 @dataclass(frozen=True)
@@ -62,20 +86,16 @@ class Table:
         decimal: Literal[".", ","] | None = None,
         sheet: str | None = None,
     ) -> "Table":
-        cells, separator = read_cells(Path(path), sheet)
-        if len(cells) > 1 and not cells.iloc[0].str.contains(r"^[-+.,]?\d").any():
+        if decimal not in (".", ",", None):
+            raise InputError(f"The decimal mark is . or , and not {decimal!r}.")
+        (cells, separator), missing = read_cells(Path(path), sheet), tuple(missing)
+        if len(cells) > 1 and _is_units(cells.iloc[0], cells.iloc[1], missing):
             units = cells.iloc[0].str.strip("[]()")
-            below_numbers = cells.iloc[1].str.match(r"[-+.,]?\d")
-            if (
-                (below_numbers & ~units.str.lower().isin((*_MISSING, *_TRUTH))).any()
-                or units.isin(("", "-")).all()
-                or cells.iloc[0].str.match(r"[\[(]").any()
-            ):  # A row of units under the names.
-                names = [name if unit in ("", "-") else f"{name} [{unit}]" for name, unit in units.items()]
-                cells = cells.iloc[1:].set_axis(names, axis=1)
+            names = [name if unit in ("", "-") else f"{name} [{unit}]" for name, unit in units.items()]
+            cells = cells.iloc[1:].set_axis(names, axis=1)
         if cells.empty:
             raise InputError(f"{path} has a header, but no rows.")
-        return cls(Path(path), cells, separator, tuple(missing), decimal)
+        return cls(Path(path), cells, separator, missing, decimal)
 
     @classmethod
     def of(cls, frame: pd.DataFrame, missing: Iterable[str | float] = ()) -> "Table":
@@ -99,17 +119,15 @@ class Table:
         return list(self.cells.columns)
 
     def has(self, name: str) -> bool:
-        return any(_folded(name) in (_folded(column), _folded(split_header(column)[0])) for column in self.columns)
+        return bool(called(name, self.columns))
 
     def find(self, name: str) -> str:
         """The column called `name`, whatever its case, spacing or unit."""
-        for spelling in (str, _folded, lambda header: _folded(split_header(header)[0])):
-            found = [column for column in self.columns if spelling(column) in (name, _folded(name))]
-            if len(found) > 1:
-                raise InputError(f"{self.path} has several columns called {name!r}: {found}. Rename one.")
-            if found:
-                return found[0]
-        raise InputError(f"{self.path} has no column {name!r}. {suggestion(name, self.columns)}")
+        if not (found := called(name, self.columns)):
+            raise InputError(f"{self.path} has no column {name!r}. {suggestion(name, self.columns)}")
+        if len(found) > 1:
+            raise InputError(f"{self.path} has several columns called {name!r}: {found}. Rename one.")
+        return found[0]
 
     def refuse(self, column: str, cells: pd.Series, problem: str) -> InputError:
         others = f" ({len(cells) - 1} more rows are alike)" if len(cells) > 1 else ""
@@ -132,8 +150,8 @@ class Table:
 
     def years(self, name: str) -> NDArray[np.float64]:
         """A column of years, or the years of a column of dates, whichever way round their days and months are."""
-        if self.is_numeric(name) and not (self.numbers(name) > _FIRST_SPREADSHEET_DAY).any():
-            return self.numbers(name)
+        if self.is_numeric(name) and not ((numbers := self.numbers(name)) > _FIRST_SPREADSHEET_DAY).any():
+            return numbers
         try:
             times = self.times(name, optional=True, day_first=True)
         except InputError:
@@ -153,11 +171,15 @@ class Table:
     def _file_marks(self) -> set[str]:
         return _decimal_evidence(pd.Series(self.cells.iloc[:_SAMPLE_ROWS].to_numpy().ravel(), dtype="string[pyarrow]"))
 
+    def _may_group_by_points(self, cells: pd.Series) -> bool:
+        """Where a comma is the decimal mark, files are saved with semicolons or tabs."""
+        return self.separator == ";" or (self.separator == "\t" and bool(cells.str.fullmatch(r"\d{3}").any()))
+
     def _decimal_mark(self, column: str, cells: pd.Series) -> str:
         if self.decimal:
             return self.decimal
         marks = _decimal_evidence(cells) or self._file_marks
-        unclear = cells[cells.str.contains(r"[.,]" if self.separator == ";" or marks else ",")]
+        unclear = cells[cells.str.contains(r"[.,]" if self._may_group_by_points(cells) or marks else ",")]
         if len(marks) != 1 and len(unclear):
             raise self.refuse(
                 column,
@@ -169,7 +191,7 @@ class Table:
 
     def _plain(self, column: str, cells: pd.Series) -> pd.Series:
         """Numbers as a program would spell them."""
-        commas = self.separator == ";" or self.decimal == "," or "," in self._file_marks
+        commas = self._may_group_by_points(cells) or self.decimal == "," or "," in self._file_marks
         if not commas and cells.str.fullmatch(_PLAIN).all():
             return cells
         cells = (
@@ -205,15 +227,40 @@ class Table:
             raise self.refuse(column, self.cells[column][np.isinf(values)], "is too large")
         return np.asarray(np.where(np.isin(values, codes), np.nan, values) * factor + offset)
 
+    def time_columns(self, name: str) -> list[str]:
+        """That column or, if it is one of a date and a time of day side by side, both."""
+        place = self.columns.index(self.find(name))
+        for date, clock in pairwise(self.columns[max(place - 1, 0) : place + 2]):
+            if not _CLOCK_NAME.search(clock):
+                continue
+            dates, clocks = (self._present(self.find(column)).iloc[:_SAMPLE_ROWS] for column in (date, clock))
+            whole_days = len(dates) and dates.str.removesuffix(" 00:00:00").str.fullmatch(r"[^:]{6,}").all()
+            if whole_days and len(clocks) and clocks.str.match(r"\d\d?:\d\d").all():
+                return [date, clock]
+        return [self.columns[place]]
+
     def times(
         self, *names: str, optional: bool = False, day_first: bool | None = None, timezone: str | None = None
     ) -> pd.DatetimeIndex:
         """The times in one column, or in a date column and a time column. If `optional`, a missing one is NaT."""
-        date, *clock = (self.find(name) for name in names)
+        date, *clock = self.time_columns(names[0]) if len(names) == 1 else map(self.find, names)
         cells = self._present(date) if optional else self.cells[date]
-        parsed = pd.Series(parse_times(cells, day_first, timezone, partial(self.refuse, date)), cells.index)
-        times = pd.DatetimeIndex(parsed.reindex(self.cells.index), name="time")
-        return pd.DatetimeIndex(times + self.clock(clock[0]), name="time") if clock else times
+        if clock:
+            of_day = self._present(clock[0]) if optional else self.cells[clock[0]]
+            cells = cells[cells.index.isin(of_day.index)]
+            since = parse_clock(of_day, partial(self.refuse, clock[0]))[cells.index]
+        written, to_utc = parse_times(cells, day_first, partial(self.refuse, date))
+        written = written + since if clock else written
+        if to_utc is None and any(map(_UTC_NAME.search, (date, *clock))):
+            to_utc = pd.Timedelta(0)
+        if timezone and to_utc is not None:
+            written = (written + to_utc).dt.tz_localize("UTC").dt.tz_convert(time_zone(timezone)).dt.tz_localize(None)
+        return pd.DatetimeIndex(written.reindex(self.cells.index), name="time").as_unit("us")
+
+    def utc_times(self, *names: str, **options: Any) -> pd.DatetimeIndex | None:
+        """The times in UTC, if an offset, a header or their being Unix times ties them to it."""
+        utc, east = (self.times(*names, timezone=zone, **options) for zone in ("UTC", "Etc/GMT-1"))
+        return None if utc.equals(east) else utc
 
     def clock(self, name: str) -> pd.TimedeltaIndex:
         """A column of times of day."""

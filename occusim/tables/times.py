@@ -99,8 +99,8 @@ def time_zone(name: str) -> ZoneInfo:
         raise InputError(f"There is no time zone {name!r}. Give a name such as Europe/Paris.") from None
 
 
-def parse_times(cells: pd.Series, day_first: bool | None, timezone: str | None, refuse: Refuse) -> pd.DatetimeIndex:
-    """Times on the clock as written or, for those tied to UTC, on the clock of `timezone` if one is named."""
+def parse_times(cells: pd.Series, day_first: bool | None, refuse: Refuse) -> tuple[pd.Series, Any]:
+    """Times on the clock as written, and what to add to get UTC, or None if nothing says."""
     to_utc: Any = None
     if cells.str.fullmatch(r"\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d(:\d\d(\.\d+)?)?)?").all():
         times = pd.to_datetime(cells, format="ISO8601", errors="coerce")
@@ -115,6 +115,4 @@ def parse_times(cells: pd.Series, day_first: bool | None, timezone: str | None, 
             to_utc = pd.to_timedelta(-np.sign(digits) * (digits.abs() // 100 * 60 + digits.abs() % 100), unit="min")
     if times.isna().any():
         raise refuse(cells[times.isna()], "is not a date and time")
-    if timezone and to_utc is not None:
-        times = (times + to_utc).dt.tz_localize("UTC").dt.tz_convert(time_zone(timezone)).dt.tz_localize(None)
-    return pd.DatetimeIndex(times, name="time").as_unit("us")
+    return times, to_utc

@@ -1,6 +1,7 @@
 """Units in headers, and their conversion to ours."""
 
 import re
+import unicodedata
 
 from occusim.errors import InputError, suggestion
 
@@ -24,9 +25,11 @@ _UNITS: dict[str, dict[str, tuple[float, float]]] = {
     },
     "Pa": {"kpa": (1000, 0), "hpa mbar": (100, 0)},
     "lx": {"lux": (1, 0), "fc": (10.7639, 0)},
-    "m2": {"ft2 sqft": (0.092903, 0)},
-    "W/m2K": {"btu/hft2f btu/h-ft2-f": (5.678263, 0)},
-    **{name: {} for name in ("%", "ppm", "W/m2")},
+    "m": {"ft feet": (0.3048, 0)},
+    "m2": {"sqm": (1, 0), "ft2 sqft sf": (0.092903, 0), "pyeong 평": (400 / 121, 0)},
+    "W/m2K": {"w/m2c w/m2/k": (1, 0), "btu/hft2f btu/hrft2f btu/ft2hf": (5.678263, 0)},
+    "W/m2": {"w/ft2 w/sf": (10.7639, 0)},
+    **{name: {} for name in ("%", "ppm")},
 }
 _KNOWN = {
     spelling: (ours, conversion)
@@ -35,13 +38,12 @@ _KNOWN = {
     for spelling in spellings.split()
 }
 CONVERSIONS = {spelling: conversion for spelling, (_, conversion) in _KNOWN.items()}
-_IN_HEADER = re.compile(r"\s*(?:\[([^\]]*)\]|\(([^)]*)\)|,?\s*([°º]\s*[CF]|[℃℉]))\s*$", re.IGNORECASE)
+_IN_HEADER = re.compile(r"\s*(?:\[([^\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)|,?\s*([°º]\s*[CF]|[℃℉]))\s*$", re.IGNORECASE)
 
 
 def _spelling(unit: str) -> str:
-    for old, new in ((" ", ""), ("²", "2"), ("^", ""), ("º", "°"), ("℃", "°c"), ("℉", "°f")):
-        unit = unit.replace(old, new)
-    return unit.casefold()
+    plain = unicodedata.normalize("NFKC", unit.replace("º", "°")).casefold()
+    return re.sub(r"[\s^·⋅*()]|(?<=\w)[-.]|(?<=.)°", "", plain)
 
 
 def split_header(header: str) -> tuple[str, str]:
@@ -67,5 +69,7 @@ def our_unit(unit: str) -> str:
 
 def unit_of(header: str, stated: str | None) -> str:
     """The unit that the user states, or that stands in the header, as in "Gas [kWh]" or "heating_kwh"."""
-    suffix = re.search(r"[_ ](k?wh?|mwh|[mg]?j|kbtu|therms?)$", header, re.IGNORECASE)
-    return stated or split_header(header)[1] or (suffix[1] if suffix else "")
+    suffix = re.search(r"[_ ](k?wh?|mwh|[mg]?j|kbtu|therms?|m[3³]|ccf)$", header, re.IGNORECASE)
+    bracket = split_header(header)[1]
+    remark = _spelling(bracket) not in _KNOWN and re.fullmatch(r"\d+|[^\W\d]{6,}|[^\W\d]{3,}( \w+)+", bracket)
+    return stated or ("" if remark else bracket) or (suffix[1] if suffix else "")

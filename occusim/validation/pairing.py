@@ -10,7 +10,7 @@ from occusim.errors import InputError
 from occusim.occupants.calendar import Floats
 from occusim.validation.metrics import Metrics, Resolution, guideline14
 from occusim.validation.reading import standard_offset_h
-from occusim.validation.series import DAY, HOUR, Series, Times
+from occusim.validation.series import DAY, HOUR, LEAST_BILL, Series, Times
 
 MAX_YEARS = 100
 _LEVELS = ("°C", "m/s", "Pa", "lx", "%", "ppm", "W/m2")  # These are averaged over a period, and all else is added up.
@@ -54,7 +54,13 @@ def _on_one_clock(both: list[Series], timezone: str | None) -> list[Series]:
             f"{name} is in UTC and the other series is not. Give the site's --timezone, such as Asia/Seoul."
         )
     shift = np.timedelta64(round(3600 * offsets[0]) if offsets else 0, "s")
-    return [replace(s, starts=s.starts + shift, ends=s.ends + shift) if s.in_utc else s for s in both]
+    notes = []
+    if offsets and not timezone and both[0].in_utc != both[1].in_utc:
+        notes.append(f"Standard time is taken to be UTC{offsets[0]:+g}. If that is summer time, give --timezone.")
+    return [
+        replace(s, starts=s.starts + shift, ends=s.ends + shift, messages=s.messages + notes) if s.in_utc else s
+        for s in both
+    ]
 
 
 def _in_the_years_of(typical: Series, other: Series) -> Series:
@@ -137,7 +143,7 @@ def compare(reference: Series, predicted: Series, *, p: int, timezone: str | Non
     coarse, fine = sorted(both, key=lambda series: -round(series.usual_length / HOUR / 120))
     longest = max(series.usual_length for series in both)
     pairs: dict[Resolution, pd.DataFrame] = {}
-    if longest > 20 * DAY:
+    if longest > LEAST_BILL:
         pairs["monthly"] = found = _paired(both, coarse.starts, coarse.ends, is_level, _LEAST_OF_A_BILL)
         if len(found) < len(coarse.starts) and not coarse.typical and coarse is not both[moved]:
             messages.append(

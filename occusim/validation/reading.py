@@ -3,7 +3,7 @@
 import calendar
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from occusim.errors import InputError
 from occusim.tables import Table
+from occusim.tables.counters import increments
 from occusim.tables.times import time_zone
 from occusim.tables.units import our_unit, split_header, unit_of
 from occusim.validation import energyplus_output
@@ -30,7 +31,11 @@ from occusim.validation.series import (
 
 Source = str | Path | pd.Series | pd.DataFrame
 _TIME_NAME = re.compile(r"date|time|month|period|\b(start|end|from|to|day|hour|year)\b", re.IGNORECASE)
-_END_NAME = re.compile(r"\b(end|to|until)\b", re.IGNORECASE)
+_END_NAME = re.compile(r"\b(end(ing)?|to|until)\b", re.IGNORECASE)
+_START_NAME = re.compile(r"\b(start(ing)?|from|begin(ning)?)\b", re.IGNORECASE)
+_PARTS, _SECOND = ("year", "month", "day", "hour"), np.timedelta64(1, "s")
+_READING_NAME = re.compile(r"\bread(ing)?\b|cumul|counter|register", re.IGNORECASE)
+_LONGEST_RISE = 24  # Of amounts, by chance or by season. A longer one is a running total.
 _MONTHS = {name.casefold(): number for number, name in enumerate(calendar.month_abbr) if name}
 _MONTH = r"^(?:(?P<y1>\d{4})[-/. ])?(?P<month>\d\d?|[a-z]{3,9})\.?(?:[-/. ]+(?P<y2>\d{4}|(?<=[a-z].)\d\d))?$"
 _LONGEST_HOURLY = 48  # More values than this with no times are hours, and fewer are months.
@@ -61,7 +66,8 @@ def _months(table: Table, column: str, year_column: str | None) -> tuple[Times, 
     years = pd.to_numeric(parts["y1"].fillna(parts["y2"])).to_numpy(float)
     years = table.numbers(year_column) if year_column else np.where(years < 100, years + 2000, years)
     if typical := bool(np.isnan(years).any()):
-        years = TYPICAL_YEAR + np.cumsum(np.diff(month, prepend=0) <= 0)
+        order = -1 if 2 * (np.diff(month) % 12 == 11).sum() > len(month) else 1  # The newest may come first.
+        years = TYPICAL_YEAR + np.cumsum(np.diff(month[::order], prepend=0) <= 0)[::order]
     return ((years - 1970) * 12 + month.to_numpy() - 1).astype(int).astype("datetime64[M]").astype(
         "datetime64[s]"
     ), typical
@@ -81,27 +87,68 @@ def standard_offset_h(zone: str, year: int) -> float:
     return min(offset.total_seconds() for offset in offsets) / 3600
 
 
+def _site_times(table: Table, columns: list[str], how: Reading) -> tuple[pd.DatetimeIndex, dict[str, Any]]:
+    """In UTC or in standard time, with the fields of a `Series` that say which."""
+    written, utc = table.times(*columns, day_first=how.day_first), table.utc_times(*columns, day_first=how.day_first)
+    if utc is not None:
+        return utc, {"in_utc": True, "utc_offset_h": float(((written - utc) / pd.Timedelta(hours=1)).min()) or None}
+    on_a_clock = how.timezone and (written != written.normalize()).any()
+    return (_standard_time(written, str(how.timezone)) if on_a_clock else written), {}
+
+
 def _stamped(table: Table, columns: list[str], values: Any, unit: str, name: str, how: Reading) -> Series:
-    written, utc, east = (
-        table.times(*columns, day_first=how.day_first, timezone=z) for z in (None, "UTC", "Etc/GMT-1")
-    )
-    in_utc, offset_h = not utc.equals(east), float(((written - utc) / pd.Timedelta(hours=1)).min())
-    times = utc if in_utc else written
-    if how.timezone and not in_utc and (times != times.normalize()).any():
-        times = _standard_time(times, how.timezone)
-    order = np.argsort(times.to_numpy(), kind="stable")
+    times, known = _site_times(table, columns, how)
+    order, words = np.argsort(times.to_numpy(), kind="stable"), " ".join(map(_words, columns))
+    if unit in ("kWh", "") and (np.isfinite(values).sum() > _LONGEST_RISE or _READING_NAME.search(name)):
+        readings = pd.Series(values[order], times[order]).dropna()
+        if (used := increments(readings)) is not None:
+            at, note = readings.index.to_numpy(), f"{name} is taken as a running total."
+            return Series.of(name, at[:-1], at[1:], used.to_numpy()[:-1], unit, messages=[note], **known)
     distinct, place = np.unique(times.to_numpy()[order], return_inverse=True)
-    starts, ends, messages = periods_of(pd.DatetimeIndex(distinct), how.stamps, name)
+    by_name: Stamps = "end" if _END_NAME.search(words) else "start" if _START_NAME.search(words) else "auto"
+    if by_name == "auto" and _READING_NAME.search(words) and times.is_month_start.all():
+        by_name = "end"
+    starts, ends, notes = periods_of(pd.DatetimeIndex(distinct), by_name if how.stamps == "auto" else how.stamps, name)
     values = np.where(starts[place] < ends[place], values[order], np.nan)
-    known = {"in_utc": in_utc, "utc_offset_h": offset_h if in_utc and offset_h else None, "messages": messages}
-    return Series.of(name, starts[place], ends[place], values, unit, **known)
+    return Series.of(name, starts[place], ends[place], values, unit, messages=notes, **known)
 
 
-def _bills(table: Table, first: str, last: str, how: Reading) -> tuple[Times, Times]:
-    """The end date is a day of the period, unless the next period starts on it."""
-    starts, ends = (table.times(column, day_first=how.day_first).to_numpy() for column in (first, last))
-    dates_only = (ends == ends.astype("datetime64[D]")).all()
-    return starts, ends + DAY * (dates_only and np.isin(ends, starts).mean() < 0.5)
+def _from_start_to_end(table: Table, first: str, last: str, how: Reading) -> tuple[Times, Times, dict[str, Any]]:
+    """An end date is a day of the period, unless the next period starts on it."""
+    columns = table.time_columns(first)
+    starts, known = _site_times(table, columns, how)
+    written = table.times(*columns, day_first=how.day_first).to_numpy()
+    ends = table.times(*columns[:-1], last, day_first=how.day_first).to_numpy()
+    ends = ends + DAY * (len(columns) > 1) * (
+        ends < written
+    )  # With one date for both, the day's last may end at 00:00.
+    if (ends == ends.astype("datetime64[D]")).all():
+        return written, ends + DAY * (np.isin(ends, written).mean() < 0.5), {}
+    lengths = ends - written
+    for tick in (_SECOND, 60 * _SECOND):  # Some periods end at :59:59 or at :59.
+        lengths = lengths + tick * (np.isin(ends + tick, written).mean() > 0.5)
+    usual = np.sort(lengths)[len(lengths) // 2]
+    clock_change = (np.abs(lengths - usual) == HOUR) & (usual <= HOUR)
+    return starts.to_numpy(), starts.to_numpy() + np.where(clock_change, usual, lengths), known
+
+
+def _with_one_time(table: Table, by_word: dict[str, str], how: Reading) -> tuple[Table, bool] | None:
+    """From numbers for the day or the hour, a table with the column "start"; and whether it has no year."""
+    numbers = {word: table.numbers(c) for word, c in by_word.items() if word in _PARTS and table.is_numeric(c)}
+    if typical := {"month", "day"} <= set(numbers):
+        parts = pd.DataFrame({"year": TYPICAL_YEAR} | numbers)[["year", "month", "day"]]
+        days, typical = pd.DatetimeIndex(pd.to_datetime(parts, errors="coerce")), "year" not in numbers
+    elif "hour" in numbers and by_word.get("date") not in (None, by_word["hour"]):
+        days = table.times(by_word["date"], day_first=how.day_first).normalize()
+    else:
+        return None
+    hours = numbers.get("hour", np.zeros(len(table)))
+    times = days + pd.to_timedelta(hours - (hours.max() == 24 and hours.min() > 0), "h")  # Hour 1 starts at midnight.
+    if (bad := times.isna()).any():
+        raise InputError(f"{table.path}, row {table.cells.index[bad][0]}: the date and hour are not on the calendar.")
+    return replace(
+        table, cells=table.cells.assign(start=times.strftime("%Y-%m-%d %H:%M"))[["start"]].astype("string")
+    ), typical
 
 
 def _time_columns(table: Table, how: Reading) -> list[str]:
@@ -124,9 +171,14 @@ def _from_table(table: Table, how: Reading) -> Series:
     name, stated = f"{table.path.name} ({column})", unit_of(column, how.unit)
     values, unit = in_our_unit(table.numbers(column, "kWh"), stated, how.unit is not None)
     by_word = {word: c for c in timing[::-1] for word in _words(c).casefold().split()}
+    if composed := _with_one_time(table, by_word, how):
+        return replace(_stamped(composed[0], ["start"], values, unit, name, how), typical=composed[1])
     if len(timing) > 1 and (last := next((c for c in timing if _END_NAME.search(_words(c))), None)):
         first = by_word.get("start") or by_word.get("from") or next(c for c in timing if c != last)
-        return Series.of(name, *_bills(table, first, last, how), values, unit)
+        if table.time_columns(last) == [first, last]:  # A date, and the time at which each interval ends.
+            return _stamped(table, [first, last], values, unit, name, how)
+        starts, ends, known = _from_start_to_end(table, first, last, how)
+        return Series.of(name, starts, ends, values, unit, **known)
     if (
         timing
         and "day" not in by_word

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from occusim.errors import InputError, suggestion
 from occusim.occupants.calendar import Floats
-from occusim.tables.units import conversion, our_unit, split_header
+from occusim.tables.units import conversion, our_unit, split_header, unit_of
 
 Times = NDArray[np.datetime64]
 Stamps = Literal["auto", "start", "end"]
 HOUR, DAY = np.timedelta64(3600, "s"), np.timedelta64(86_400, "s")
+LEAST_BILL = 20 * DAY
+_JITTER, _GAPS_ALIKE = 0.1, 6
 TYPICAL_YEAR = 2001  # Stands for "no year". Like a typical one, it has no leap day.
 
 
@@ -70,10 +72,11 @@ def in_our_unit(values: Floats, unit: str, stated: bool) -> tuple[Floats, str]:
 
 
 def choose_column(source: str, names: list[str], wanted: str | None, option: str) -> str:
-    """The named one; or the only one; or the only one about heating."""
+    """The named one; or the only one, or the only energy; or the only one about heating."""
     if wanted is None:
-        heating = [name for name in names if re.match(r"heating(?![\W_]*(demand|energytransfer))", name, re.IGNORECASE)]
-        found = names if len(names) == 1 else heating
+        energies = [name for name in names if our_unit(unit_of(name, None)) in ("kWh", "W")] or names
+        about = re.compile(r"heating(?![\W_]*(demand|energytransfer|degree|set))", re.IGNORECASE)
+        found = energies if len(energies) == 1 else list(filter(about.match, energies))
     else:
         exact = [name for name in names if wanted.casefold() in (name.casefold(), split_header(name)[0].casefold())]
         found = exact or [name for name in names if wanted.casefold() in name.casefold()]
@@ -91,23 +94,43 @@ def month_ends(starts: Times) -> Times:
     return (starts.astype("datetime64[M]") + 1).astype("datetime64[s]")
 
 
+def _check_one_interval(at: Times, step: np.timedelta64, name: str) -> None:
+    """A long gap is missing data; but a short one, or several long ones alike, is another interval."""
+    gaps = np.diff(at) / step
+    steady = np.abs(gaps[1:] / gaps[:-1] - 1) < _JITTER
+    lasting = np.convolve(steady, np.ones(_GAPS_ALIKE), "full")[_GAPS_ALIKE - 1 :] == _GAPS_ALIKE if len(steady) else []
+    for row in np.flatnonzero((gaps < 1 - _JITTER) | ((gaps > 1 + _JITTER) & np.append(lasting, False).astype(bool)))[
+        :1
+    ]:
+        usual, other = (length / np.timedelta64(60, "s") for length in (step, at[row + 1] - at[row]))
+        raise InputError(
+            f"{name} has a value every {usual:g} minutes, but from {at[row]} after {other:g}. Give each row a "
+            "Start and an End, or add the values up to one interval."
+        )
+
+
 def periods_of(times: pd.DatetimeIndex, stamps: Stamps, name: str) -> tuple[Times, Times, list[str]]:
     """The period that each of some distinct, sorted stamps stands for, and what was assumed about that."""
     at = times.to_numpy().astype("datetime64[s]")
-    gaps, months = np.diff(at), at.astype("datetime64[M]").astype("datetime64[s]")
-    step, dates_only = (np.median(gaps) if len(gaps) else 30 * DAY), bool((times == times.normalize()).all())
+    gaps, months = np.diff(at), at.astype("datetime64[M]")
+    step = np.sort(gaps)[len(gaps) // 2] if len(gaps) else 30 * DAY
+    dates_only = bool((times == times.normalize()).all())
     if step > 27 * DAY and (times.is_month_start.all() or times.is_month_end.all()):
         before = stamps == "end" and times.is_month_start.all()
-        starts = (months.astype("datetime64[M]") - int(before)).astype("datetime64[s]")
-        return starts, month_ends(starts), []
-    if step > DAY and (gaps % step).any():
+        starts = (months - int(before)).astype("datetime64[s]")
+        note = f"{name}: each date is taken as the {'end of the month before' if before else 'name of its month'}."
+        return starts, month_ends(starts), [note] * bool(times.is_month_start.all())
+    if step > LEAST_BILL or (step > DAY and (gaps % step).any()):
         if stamps == "start":
             return at, np.append(at[1:], at[-1]), [f"{name}: the last period has no end, and is left out."]
         note = f"{name}: each date is taken as the last day of its period, so the first, with no start, is left out."
         return np.append(at[0], at[:-1]) + DAY * dates_only, at + DAY * dates_only, [note]
+    _check_one_interval(at, step, name)
     midnights = at.astype("datetime64[D]")
     ending = step < DAY and at[0] - midnights[0] == step and at[-1] == midnights[-1]
     ending = ending if stamps == "auto" else stamps == "end"
     note = f"{name}: each time is taken as the {'end' if ending else 'start'} of its interval."
-    starts = at - step * ending + DAY * (ending and dates_only)
-    return starts, starts + step, [note] * (stamps == "auto" and bool(step < DAY))
+    lengths = np.where(gaps <= step * (1 + _JITTER), gaps, step)
+    lengths = np.append(step, lengths) if ending else np.append(lengths, step)
+    starts = at - lengths * ending + DAY * (ending and dates_only)
+    return starts, starts + lengths, [note] * (stamps == "auto" and bool(step != DAY))

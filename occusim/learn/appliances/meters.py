@@ -11,18 +11,21 @@ import pandas as pd
 from occusim.errors import InputError, listed, suggestion
 from occusim.tables import Table
 from occusim.tables.align import align
+from occusim.tables.counters import increments
 from occusim.tables.table import IDENTIFIER
 from occusim.tables.units import our_unit, unit_of
 
 MAX_COLUMNS, MOST_LABELS = 200, 20
 SEASONS = {"winter": (12, 1, 2), "spring": (3, 4, 5), "summer": (6, 7, 8), "autumn": (9, 10, 11)}
 _CONDITION = re.compile(
-    r"temp|humidity|wind(?!ow)|velocity|press|visib|dew|solar|radiation|irrad|rain|cloud|co2|lux|^(t|rh)[\W_]?(\d+|out|in|a|air)?$",
+    r"temp|humidity|wind(?!ow)|velocity|pressure|visib|dew|solar|radiation|irrad|cloud|co2|(?<![a-z])(press|rain|lux)"
+    r"|^(t|rh)[\W_]?(\d+|out|in|a|air)?$",
     re.IGNORECASE,
 )
 _TOTAL = re.compile(r"total|aggregate|mains|whole|overall", re.IGNORECASE)
 _DEAD_METER = pd.Timedelta(hours=24)
 _LONG_SILENCE = pd.Timedelta(days=14)
+_MOST_REPEATED = 0.05
 _HOUR = pd.Timedelta(hours=1)
 
 
@@ -63,11 +66,10 @@ def _watts(values: pd.Series, unit: str, step: pd.Timedelta, counters: list[str]
     """A meter's running total becomes the energy until its next reading."""
     if unit != "kWh":
         return values
-    changes = values.dropna().diff().shift(-1)
-    if (changes < 0).mean() < 0.001 and (changes > 0).mean() > 0.005 and changes.sum() > 0:
+    if (used := increments(values)) is not None:
         counters.append(str(values.name))
-        hours = np.append(np.diff(changes.index) / np.timedelta64(1, "h"), np.nan)
-        return (1000 * changes / hours).where(changes >= 0).reindex(values.index)
+        hours = np.append(np.diff(used.index) / np.timedelta64(1, "h"), np.nan)
+        return (1000 * used / hours).reindex(values.index)
     return 1000 * values / (step / _HOUR)
 
 
@@ -154,7 +156,8 @@ def within(meters: Meters, season: str | None, start: str | None, end: str | Non
     """The rows in the season, from the day `start` and before the day `end`."""
     times = pd.DatetimeIndex(meters.loads.index)
     try:
-        kept = (times >= pd.Timestamp(start or times[0])) & (times < pd.Timestamp(end or times[-1] + _HOUR))
+        first, last = (pd.to_datetime(day, format="ISO8601") for day in (start or times[0], end or times[-1] + _HOUR))
+        kept = (times >= first) & (times < last)
     except (ValueError, TypeError):
         raise InputError(f"Write --start and --end as dates such as 2014-06-01; got {start} and {end}.") from None
     kept &= times.month.isin(_months(season)) if season else True
@@ -172,19 +175,27 @@ def read_meters(
     clock: dict[str, Any],
 ) -> Meters:
     """In `units`, the name "*" stands for every load whose header has no unit."""
-    time, stated = table.find(time), {name if name == "*" else table.find(name): unit for name, unit in units.items()}
+    timing, stated = (
+        table.time_columns(time),
+        {name if name == "*" else table.find(name): unit for name, unit in units.items()},
+    )
     named_conditions = [table.find(name) for name in conditions]
     names = (
         [table.find(name) for name in columns]
         if columns
-        else [n for n in table.columns if n != time and not IDENTIFIER.search(n)]
+        else [n for n in table.columns if n not in timing and not IDENTIFIER.search(n)]
     )
     if len(names := list(dict.fromkeys(names + named_conditions))) > MAX_COLUMNS:
         raise InputError(
             f"{table.path} has {len(names)} columns; the limit is {MAX_COLUMNS}. Choose some with --columns."
         )
-    times = table.times(time, **clock)
-    rows = np.flatnonzero(~times.duplicated())  # The clocks repeat an hour in autumn.
+    times = table.times(*timing, **clock)
+    rows = np.flatnonzero(~(repeated := times.duplicated()))  # The clocks repeat an hour in autumn.
+    if repeated.mean() > _MOST_REPEATED:
+        raise InputError(
+            f"{table.path}, row {table.cells.index[repeated][0]}: {times[repeated][0]} comes again, as do "
+            f"{repeated.sum() - 1:,} more times. Give one house at a time, with a column for each meter."
+        )
     rows = rows[np.argsort(times[rows], kind="stable")]
     if len(times := times[rows]) < 2:
         raise InputError(f"{table.path} has only one time, and so nothing to mine.")
@@ -192,7 +203,9 @@ def read_meters(
     found: dict[str, dict[str, Any]] = {"loads": {}, "conditions": {}, "labels": {}}
     for name in names:
         if not table.is_numeric(name):
-            found["labels"][name] = table.labels(name)[rows]
+            words = pd.Series(table.labels(name)[rows])
+            switched = {str(label).upper() for label in words.dropna().unique()} == {"ON", "OFF"}
+            found["labels"][name] = (words.str.upper() if switched else words).to_numpy(object)
             continue
         unit = unit_of(name, stated.get(name))
         is_load = name not in named_conditions and (
@@ -204,6 +217,8 @@ def read_meters(
         values = pd.Series(table.numbers(name, unit if is_load or name in stated else None)[rows], times, name=name)
         if set(values.iloc[:1000].dropna()) <= {0, 1} and set(values.dropna().unique()) == {0, 1} and name in unitless:
             found["labels"][unitless.pop()] = values.map({0: "OFF", 1: "ON"}).to_numpy(object)
+        elif name in unitless and increments(values) is not None:
+            raise InputError(f"{table.path}: {name!r} is a running total with no unit. Give one, as in --unit *=kWh.")
         else:
             found["loads" if is_load else "conditions"][name] = (
                 _watts(values, our_unit(unit), step, counters) if is_load else values
@@ -217,6 +232,7 @@ def read_meters(
         f"Not used, being text with over {MOST_LABELS} values": worded,
     }
     messages = [f"{label}: {listed(some, 8)}." for label, some in notes.items() if some]
+    messages += [f"{repeated.sum():,} rows repeat an earlier time, and are left out."] * bool(repeated.any())
     loads = _without_outages(loads, step, messages) if loads.shape[1] else loads
     meters = Meters(loads, measured, labels.drop(columns=worded), step, messages)
     return _less_parts(meters) if loads.shape[1] > 1 else meters

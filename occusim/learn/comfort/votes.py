@@ -11,9 +11,11 @@ import pandas as pd
 from occusim.errors import InputError, listed, suggestion
 from occusim.kernel.inputs import GLOSSARY
 from occusim.learn.columns import derive, recognise
+from occusim.learn.comfort.logs import Joiner, Measured
+from occusim.learn.screening import copies
 from occusim.models.comfort_model import CLASSES
 from occusim.tables import Table
-from occusim.tables.table import IDENTIFIER
+from occusim.tables.table import IDENTIFIER, called
 
 MAX_VOTES, MAX_FEATURES = 500_000, 200
 SKIN_CHANGE = "temp_skin_change"
@@ -60,7 +62,7 @@ class Votes:
 def _guess_scale(column: str, values: np.ndarray) -> str:
     if set(values) <= {9, 10, 11} and (len(set(values)) == 3 or "cozie" in column.casefold()):
         return "cozie"
-    if values.min() >= 0 and values.max() > 7:
+    if values.min() >= 0 and (values.max() > 11 or "slider" in column.casefold()):
         return "slider"
     if re.search("sens|tsv", column, re.IGNORECASE) and values.min() < 0:
         return "sensation"
@@ -77,6 +79,8 @@ def _guess_scale(column: str, values: np.ndarray) -> str:
 def _classes(table: Table, name: str, scale: str | None) -> tuple[np.ndarray, str, str]:
     """Each row's class or NaN, the kind of classes, and how the column was read."""
     column = table.find(name)
+    if scale not in (*SCALES, None):
+        raise InputError(f"There is no scale {scale!r}. {suggestion(str(scale), SCALES)}")
     if not table.is_numeric(column):
         words = pd.Series(table.labels(column), table.cells.index).dropna().str.casefold()
         words = words.str.replace(r"\b(prefer|want|much|a bit)\b|[\W_]", "", regex=True)
@@ -88,8 +92,6 @@ def _classes(table: Table, name: str, scale: str | None) -> tuple[np.ndarray, st
     if np.isnan(values).all():
         raise InputError(f"{table.path} has no votes in {column!r}.")
     scale = scale or _guess_scale(column, values[~np.isnan(values)])
-    if scale not in SCALES:
-        raise InputError(f"There is no scale {scale!r}. {suggestion(scale, SCALES)}")
     kind, low, high, class_of = SCALES[scale]
     if (beyond := (values < low) | (values > high)).any():
         raise table.refuse(column, table.cells[column][beyond], f"is not on the {scale} scale, from {low} to {high}")
@@ -101,55 +103,9 @@ def _classes(table: Table, name: str, scale: str | None) -> tuple[np.ndarray, st
     )
 
 
-def _number_columns(table: Table, skipped: Sequence[str | None], units: Mapping[str, str]) -> pd.DataFrame:
-    stated = {table.find(name): unit for name, unit in units.items() if table.has(name)}
-    names = (name for name in table.columns if name not in skipped and table.is_numeric(name))
-    return pd.DataFrame({name: table.numbers(name, stated.get(name)) for name in names}, pd.RangeIndex(len(table)))
-
-
-def _time_column(log: Table, wanted: str) -> str:
-    named = (
-        [wanted] if log.has(wanted) else [name for name in log.columns if re.search("time|date", name, re.IGNORECASE)]
-    )
-    if len(named) != 1:
-        raise InputError(f"{log.path} needs one column of times. Call it {wanted!r}, as in the votes.")
-    return log.find(named[0])
-
-
-def _joined(votes: Table, times: pd.DatetimeIndex, keys: list[str], log: Table, how: dict[str, Any]) -> pd.DataFrame:
-    """For each vote and each of the log's columns, the nearest value in time, of the same person or room."""
-    time, shared = _time_column(log, how["time"]), [key for key in keys if votes.has(key) and log.has(key)][:1]
-    numbers = _number_columns(log, [time, *map(log.find, shared)], how["units"])
-    left, right = (
-        pd.DataFrame({"at": at, "key": [str(label).casefold() for label in table.labels(shared[0])] if shared else ""})
-        for table, at in ((votes, times), (log, log.times(time, **how["clock"])))
-    )
-    left, within = left.dropna().sort_values("at"), pd.Timedelta(minutes=how["within_min"])
-    columns = {
-        name: pd.merge_asof(
-            left,
-            right.assign(value=values).dropna().sort_values("at"),
-            on="at",
-            by="key",
-            direction="nearest",
-            tolerance=within,
-        )["value"]
-        for name, values in numbers.items()
-    }
-    found = pd.DataFrame(columns, pd.RangeIndex(len(left))).set_axis(left.index).reindex(range(len(votes)))
-    if not found.notna().any(axis=None):
-        raise InputError(
-            f"No vote ({times.min()} to {times.max()}) has a row of {log.path} ({right['at'].min()} to "
-            f"{right['at'].max()}) "
-            f"within {how['within_min']:g} minutes. Check the clocks, --timezone, and the names of people and rooms."
-        )
-    return found
-
-
 def _feature(rows: pd.DataFrame, name: str, known: dict[str, list[str]], order: pd.DataFrame) -> pd.Series:
     """A column by its own name or by ours, or an input that follows from others."""
-    by_folded = {column.casefold(): column for column in rows.columns}
-    if column := next(iter(known.get(name, ())), None) or by_folded.get(name.casefold()):
+    for column in (known.get(name) or called(name, rows.columns))[:1]:
         return rows[column]
     if name == SKIN_CHANGE:
         steps = order.assign(skin=_feature(rows, "temp_skin", known, order)).groupby("person").diff()
@@ -164,26 +120,37 @@ def _feature(rows: pd.DataFrame, name: str, known: dict[str, list[str]], order: 
     return ours[name]
 
 
-def _features(rows: pd.DataFrame, wanted: Sequence[str] | None, order: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def _copies_of_the_vote(rows: pd.DataFrame, names: list[str], classes: np.ndarray) -> list[str]:
+    """Those that tell any class from the next all but perfectly."""
+    cuts = [(classes > k).astype(float) for k in np.unique(classes)[:-1]]
+    return [name for name in names if any(copies(rows[name].to_numpy(), cut) for cut in cuts)]
+
+
+def _features(
+    rows: pd.DataFrame, wanted: Sequence[str] | None, order: pd.DataFrame, classes: np.ndarray
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """The features, the column behind each of our inputs that was used, and messages."""
     known = recognise(list(rows.columns))
     ours = {columns[0]: name for name, columns in known.items()}
-    harmless = [name for name in rows.columns if not (_ANOTHER_VOTE.search(name) or IDENTIFIER.search(name))]
     usual = [name for name in _USUAL if name in known]
     if not wanted:
         wanted = usual if set(usual) & set(ROOM_TEMPERATURES) else ["all"]
+    harmless = [name for name in rows.columns if not (_ANOTHER_VOTE.search(name) or IDENTIFIER.search(name))]
+    leaks = _copies_of_the_vote(rows, [name for name in harmless if name not in ours and "all" in wanted], classes)
+    sets = FEATURE_SETS | {"all": tuple(name for name in harmless if name not in leaks)}
     pairs = [item.partition("=")[::2] for item in wanted]
-    sources = {name: source or name for name, source in pairs if name not in ("all", *FEATURE_SETS)}
-    for name, _ in pairs:
-        sources = (
-            dict(zip(names := harmless if name == "all" else FEATURE_SETS.get(name, ()), names, strict=True)) | sources
-        )
-    known |= {name: [source] for name, source in sources.items() if name in GLOSSARY and source in rows}
+    sources = {name: name for item, _ in pairs for name in sets.get(item, ())}
+    sources |= {name: source or name for name, source in pairs if name not in sets}
+    known |= {
+        name: found for name, source in sources.items() if name in GLOSSARY and (found := called(source, rows.columns))
+    }
     table = pd.DataFrame(
         {ours.get(name, name): _feature(rows, source, known, order) for name, source in sources.items()}
     )
-    used = {*sources.values(), *(known[name][0] for name in sources if name in known)}
-    unused = [name for name in rows.columns if name not in used]
-    return table, [f"Not used: {listed(unused, 8)}. Choose with --features."] * bool(unused)
+    behind = {name: known[name][0] for name in table.columns if name in known}
+    used = {*behind.values(), *(column for source in sources.values() for column in called(source, rows.columns))}
+    notes = {"Left out as a copy of the vote": leaks, "Not used": [n for n in rows.columns if n not in {*used, *leaks}]}
+    return table, behind, [f"{label}: {listed(names, 8)}." for label, names in notes.items() if names]
 
 
 def read_votes(
@@ -203,22 +170,27 @@ def read_votes(
         raise InputError(f"{table.path} has {len(table):,} votes; the limit is {MAX_VOTES:,}.")
     if logs and not time:
         raise InputError("Name the votes' column of times with --time, to join a log to them.")
+    if not within_min >= 0:
+        raise InputError(f"within_min must be 0 or more, got {within_min}.")
     classes, kind, reading = _classes(table, vote, scale)
     order = pd.DataFrame({"person": table.labels(person)})
-    rows = _number_columns(table, [table.find(name) for name in (vote, person, time) if name], units)
+    timing, notes = table.time_columns(time) if time else [], list[str]()
+    measured = [Measured.of(table, [table.find(vote), table.find(person), *timing], units)]
+    rows = measured[0].numbers
     if time:
-        order["time"] = times = table.times(time, optional=True, **clock)
+        order["time"] = table.times(*timing, optional=True, **clock)
+        joiner = Joiner(table, timing, [person, "room"], within_min, clock)
         for log in logs:
-            joined = _joined(
-                table,
-                times,
-                [person, "room"],
-                log,
-                {"time": time, "units": units, "within_min": within_min, "clock": clock},
-            )
-            rows = rows.combine_first(joined)[list(dict.fromkeys([*rows.columns, *joined.columns]))]
+            measured.append(joiner.measured(log, units))
+            rows = joiner.add(rows, measured[-1], notes)
+    for name in units:
+        if not any(each.column_for(name) for each in measured):
+            raise InputError(f"A unit is given for {name!r}, which is no column. {suggestion(name, rows.columns)}")
     order = order[~np.isnan(classes)].dropna().sort_values(list(order.columns), kind="stable")
-    found, messages = _features(rows.loc[order.index], features, order)
+    wanted = [features] if isinstance(features, str) else features
+    found, behind, messages = _features(rows.loc[order.index], wanted, order, classes[order.index])
+    for each in measured:
+        notes += each.checked(behind)
     found = found.loc[:, found.nunique() > 1]
     if not 0 < found.shape[1] <= MAX_FEATURES:
         raise InputError(
@@ -227,7 +199,11 @@ def read_votes(
         )
     room = [name for name in ROOM_TEMPERATURES if name in found]
     found = found.dropna(subset=room or None, how="all")
-    messages.insert(0, f"{len(found):,} votes are read as {reading}.")
+    messages[:0] = [
+        f"{len(found):,} votes are read as {reading}.",
+        *notes,
+        f"The features are: {listed(list(found.columns), 12)}. Choose others with --features.",
+    ]
     if left_out := len(table) - len(found):
         messages.append(
             f"{left_out:,} rows lack a vote, person, time or {'room temperature' if room else 'any feature'}, "
