@@ -37,6 +37,10 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"
+
+
 def optional_module(name: str, extra: str) -> ModuleType:
     """Import a library that comes with one of our extras."""
     try:

@@ -15,9 +15,12 @@ from support import CHICAGO, KOREAN, cli, cli_json
 
 import occusim
 from occusim.learn.networks import fit_marquardt
+from occusim.surrogate import heat_balance
 from occusim.surrogate.climate import MONTH_STARTS_H
+from occusim.surrogate.houses import NUMBERS, read_houses
 from occusim.surrogate.paper import mahalanobis_outliers
 from occusim.surrogate.runs import sample_houses
+from occusim.surrogate.schedules import fixed_schedules
 
 CLIMATE = occusim.Climate.read(CHICAGO)
 STANDARD = {"Heated area": 44.52, "Wall area": 56.09, "Window area": 8.05, "Window U": 5.84, "Year": 1980}
@@ -66,6 +69,24 @@ def test_insulation_or_a_lower_setpoint_never_adds_more_than_the_error(seed, nam
         houses.assign(**{name: (houses[name] * factor).clip(lower=houses[name].min())}), CLIMATE
     )
     assert (after.heating_kwh <= before.high_kwh).all()
+
+
+@given(st.integers(0, 1000))
+def test_any_house_that_the_template_allows_gets_finite_heating(seed):
+    random = np.random.default_rng(seed)
+    limits = {name: occusim.KoreanHouse.model_fields[name].metadata for name in NUMBERS}
+    corners = pd.DataFrame({name: random.choice([low.ge, high.le], 2) for name, (low, high) in limits.items()})
+    corners["structure"] = ["heavy", "light"]
+    for schedules in ({}, {"setpoint_c": np.where(np.arange(8760) % 48 < 24, -60, 40)}):
+        found = occusim.predict_heating(corners, CLIMATE, hourly=True, **schedules)
+        assert np.isfinite(found.hourly_kwh).all() and np.isfinite(found.high_kwh).all() and all(found.outside)
+
+
+def test_the_heat_balance_alone_is_near_energyplus():
+    simulated = occusim.run(KOREAN, CHICAGO).baseline.series["heating_demand_kwh"].resample("h").sum()
+    houses, series = read_houses(occusim.KoreanHouse())[0], np.empty((heat_balance.SERIES, 8760))
+    heat_balance.simulate_hours(houses.to_numpy()[0].copy(), CLIMATE.hours, next(fixed_schedules(houses)), series)
+    assert occusim.guideline14(simulated, series[heat_balance.HEATING] / 1000, "hourly").cv_rmse_pct < 3
 
 
 def test_own_schedules():

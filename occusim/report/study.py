@@ -19,6 +19,7 @@ _MOST_PLOTTED = 12
 _CAUSES = {
     f"{TRAIT}setpoint_c": "Set-point habit",
     f"{TRAIT}people": "People present",
+    f"{TRAIT}setpoint_swing_k": "Set-back habit",
     f"{TRAIT}appliance_use": "Appliance use",
     "window_open": "Opening windows",
     "blind_down": "Lowering blinds",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from occusim.errors import counted
 from occusim.models.schema import Shareable
 from occusim.report import plots
 from occusim.report.page import Section, write_page
@@ -96,7 +97,7 @@ def write_check_report(check: "SurrogateCheck", model: Shareable, seed: int, pat
         )
     apart = check.houses[check.houses["almost_no_heating"]]
     apart = apart.loc[(apart["heating_kwh"] - apart["reference_kwh"]).abs().sort_values(ascending=False).index]
-    text = f"{len(apart)} houses have {check.rule}. They are left out above; the largest errors come first."
+    text = f"Left out above: {counted(len(apart), 'house')} with {check.rule}. The largest errors come first."
     if len(apart):
         sections.append(Section("Almost no heating", text, table=_house_rows(apart, [])))
     subtitle = f"{len(check.houses)} fresh runs, seed {seed}. Training: {model.provenance.citation}."
@@ -109,7 +110,7 @@ def write_prediction_report(found: Prediction, path: Path) -> None:
     if found.monthly_kwh is not None:
         months = pd.DataFrame({"Mean of the houses": found.monthly_kwh.mean(axis=0)}, _MONTHS)
         sections.insert(0, Section("Months", svg=plots.paired_bars({"Heating bought, kWh": months})))
-    subtitle = f"{len(found.heating_kwh):,} houses buy {found.heating_kwh.sum():,.0f} kWh a year."
+    subtitle = f"{found.heating_kwh.sum():,.0f} kWh a year are bought by {counted(len(found.heating_kwh), 'house')}."
     write_page(path, "Predicted heating", subtitle, sections)
 
 

@@ -13,13 +13,16 @@ from occusim.occupants.plan import Plan
 
 # Days count as half in the heating season at this mean outdoor temperature.
 _BALANCE_C, _BALANCE_WIDTH_K = 15.0, 2.0
+_SWING_DAYS = 28
 _NO_SLOTS, _NO_READINGS = np.empty(0, np.int64), np.empty((0, 0))
 
 
-def _live(fresh: Block, seeds: NDArray[np.int64], outputs: list[int], days: int) -> tuple[Floats, Block]:
-    """Daily means by [output, seed, day], and the last seed's block."""
-    means, block = np.empty((len(outputs), len(seeds), days)), np.empty_like(fresh)
-    run_steps(fresh, block, seeds, DAY_MIN, _NO_SLOTS, _NO_READINGS, np.array(outputs, np.int64), means)
+def _live(
+    fresh: Block, seeds: NDArray[np.int64], outputs: list[int], steps: int, step_min: float = DAY_MIN
+) -> tuple[Floats, Block]:
+    """Means by [output, seed, step], and the last seed's block."""
+    means, block = np.empty((len(outputs), len(seeds), steps)), np.empty_like(fresh)
+    run_steps(fresh, block, seeds, step_min, _NO_SLOTS, _NO_READINGS, np.array(outputs, np.int64), means)
     return means, block
 
 
@@ -46,15 +49,20 @@ def _seasonal_means(plan: Plan, zones: list[Zone], seeds: NDArray[np.int64]) -> 
         },
     }
     outputs = [index for weighted in weights.values() for index in weighted]
-    days = _live(_only_coming_and_going(plan).block, seeds, outputs, len(plan.calendar.dates))[0]
+    block, count = _only_coming_and_going(plan).block, len(plan.calendar.dates)
+    days = _live(block, seeds, outputs, count)[0]
     season = 1 / (1 + np.exp((np.roll(plan.calendar.temp_daily_mean, -1) - _BALANCE_C) / _BALANCE_WIDTH_K))
     means = dict(zip(outputs, (days * season).sum(axis=2) / season.sum(), strict=True))
-    return {
+    traits = {
         name: np.sum([weight * means[index] for index, weight in weighted.items()], axis=0)
         / (sum(weighted.values()) if name == "setpoint_c" else 1)
         for name, weighted in weights.items()
         if weighted
     }
+    if heated := weights["setpoint_c"]:  # A structure stays warm through a set-back, so the mean alone misleads.
+        hours = _live(block, seeds, [max(heated, key=heated.__getitem__)], 24 * min(count, _SWING_DAYS), 60.0)[0]
+        traits["setpoint_swing_k"] = np.median(hours.reshape(len(seeds), -1, 24).std(axis=2), axis=1)
+    return traits
 
 
 def _habits(plan: Plan, seeds: NDArray[np.int64]) -> dict[str, Floats]:

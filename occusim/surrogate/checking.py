@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from occusim.errors import counted
 from occusim.occupants.calendar import Floats
 from occusim.study.results import StudyResult
 from occusim.surrogate.climate import MONTH_STARTS_H, Climate
@@ -120,7 +121,7 @@ def check_house_surrogate(
             series += zip(monthly, np.asarray(found.monthly_kwh), strict=True)
     table = pd.concat(tables, ignore_index=True)
     if outside := (table["outside"] != "").sum():
-        messages.append(f"{outside} houses or their climates lie outside the training range. They are scored too.")
+        messages.append(f"Outside the training range, but scored too: {counted(outside, 'house')}.")
     return _ranked(table, series, f"a demand under {ALMOST_NO_HEATING_KWH_M2:g} kWh/m² a year in EnergyPlus", messages)
 
 
@@ -131,7 +132,7 @@ def check_study_surrogate(model: TableSurrogate, fresh: StudyResult) -> Surrogat
     little = rows["heating_kwh"] < ALMOST_NO_HEATING_OF_MEAN * rows["heating_kwh"].mean()
     labels = pd.DataFrame({"house": rows["run"], "almost_no_heating": little})
     table = pd.concat([labels, _rows(found, monthly, None), inputs], axis=1)
-    messages = found.messages + [f"{fresh.failed} runs failed, and are left out."] * bool(fresh.failed)
+    messages = found.messages + [f"Left out: {counted(fresh.failed, 'failed run')}."] * bool(fresh.failed)
     if (months := int(rows.columns.str.match(r"heating_kwh_\d\d").sum())) < 12:
         table["monthly_passed"] = False
         messages.append(f"The study covers {months} months, so Guideline 14 cannot judge it. Run it with --annual.")

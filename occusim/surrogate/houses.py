@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from occusim.energyplus.templates import KoreanHouse
-from occusim.errors import InputError, listed
+from occusim.errors import InputError, counted, listed
 from occusim.occupants.calendar import Floats
 from occusim.tables import Table
 from occusim.tables.units import our_unit, split_header
@@ -164,9 +164,11 @@ def read_houses(source: Table | pd.DataFrame | KoreanHouse | Sequence[KoreanHous
     _check(houses, rows, label)
     messages = [f"No part of the prediction: the columns {listed(unused, 12)}."] * bool(unused)
     messages += [f"Assumed where not given: {', '.join(assumed)}."] * bool(assumed)
-    messages += [f"{dated.sum():,} houses take U-values from Korean houses of their year."] * bool(dated.any())
+    messages += [f"U-values come from Korean houses of the same year for {counted(dated.sum(), 'house')}."] * bool(
+        dated.any()
+    )
     if late := (dated & (years > _LAST_SURVEYED_YEAR)).sum():
-        messages.append(f"{late:,} of those are newer than any surveyed ({_LAST_SURVEYED_YEAR}); give their U-values.")
+        messages.append(f"Newer than any surveyed ({_LAST_SURVEYED_YEAR}): {late:,} of those. Give their U-values.")
     return pd.DataFrame({name: houses[name] for name in COLUMNS}), messages
 
 

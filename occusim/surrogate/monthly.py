@@ -28,9 +28,8 @@ _TEMP, _AIR_HEAT, _WALL_FILM, _ROOF_FILM, _PANE_FILM, _WALL_SUN, _ROOF_SUN, _PAN
 _TERMS = 1 + 2 * len(_HARMONICS)
 _GAINS = _GLASS + _TERMS
 # The rows of what the coarse balance knows of each house. Conductances are over the loss coefficient.
-_WALL, _ROOF, _PANE, _DOOR, _R_WALL, _R_ROOF, _R_PANE, _R_DOOR, _FLOOR, _LEAK, _TOUCH, _STORE, _SETPOINT, _SUN = range(
-    14
-)
+_WALL, _ROOF, _PANE, _DOOR, _R_WALL, _R_ROOF, _R_PANE, _R_DOOR = range(8)
+_FLOOR, _LEAK, _TOUCH, _STORE, _SETPOINT, _SUN = range(8, 14)
 _LEVELS = _SUN + _TERMS
 _MASS, _SUM, _SUMS = _LEVELS + 3, _LEVELS + 4, 8
 
@@ -99,44 +98,24 @@ def _coarse_step(now: Any, flat: Any) -> None:
     With one flat array and the weather in local names, the compiler takes houses together: ten times faster.
     """
     f, n = np.float32, _HOUSES_TOGETHER
-    outdoors, air_heat, wall_film, roof_film, pane_film = (
-        now[_TEMP],
-        now[_AIR_HEAT],
-        now[_WALL_FILM],
-        now[_ROOF_FILM],
-        now[_PANE_FILM],
-    )
+    outdoors, air_heat = now[_TEMP], now[_AIR_HEAT]
+    wall_film, roof_film, pane_film = now[_WALL_FILM], now[_ROOF_FILM], now[_PANE_FILM]
     wall_sun, roof_sun, pane_sun = now[_WALL_SUN], now[_ROOF_SUN], now[_PANE_SUN]
-    glass = (
-        now[_GLASS],
-        now[_GLASS + 1],
-        now[_GLASS + 2],
-        now[_GLASS + 3],
-        now[_GLASS + 4],
-        now[_GLASS + 5],
-        now[_GLASS + 6],
-    )
+    g = _GLASS
+    glass = now[g], now[g + 1], now[g + 2], now[g + 3], now[g + 4], now[g + 5], now[g + 6]
     profiles = now[_GAINS], now[_GAINS + 1], now[_GAINS + 2]
     for h in range(n):
-        walls, roof = (
-            flat[_WALL * n + h] / (flat[_R_WALL * n + h] + wall_film),
-            flat[_ROOF * n + h] / (flat[_R_ROOF * n + h] + roof_film),
-        )
-        pane, door = (
-            flat[_PANE * n + h] / (flat[_R_PANE * n + h] + pane_film),
-            flat[_DOOR * n + h] / (flat[_R_DOOR * n + h] + wall_film),
-        )
+        walls = flat[_WALL * n + h] / (flat[_R_WALL * n + h] + wall_film)
+        roof = flat[_ROOF * n + h] / (flat[_R_ROOF * n + h] + roof_film)
+        pane = flat[_PANE * n + h] / (flat[_R_PANE * n + h] + pane_film)
+        door = flat[_DOOR * n + h] / (flat[_R_DOOR * n + h] + wall_film)
         inside = gains = f(0)
         for term in range(_TERMS):
             inside += flat[(_SUN + term) * n + h] * glass[term]
         for gain in range(3):
             gains += flat[(_LEVELS + gain) * n + h] * profiles[gain]
-        touch, store, floor, setpoint = (
-            flat[_TOUCH * n + h],
-            flat[_STORE * n + h],
-            flat[_FLOOR * n + h],
-            flat[_SETPOINT * n + h],
-        )
+        touch, store = flat[_TOUCH * n + h], flat[_STORE * n + h]
+        floor, setpoint = flat[_FLOOR * n + h], flat[_SETPOINT * n + h]
         outside, before = (walls + door) * wall_sun + roof * roof_sun + pane * pane_sun, flat[_MASS * n + h]
         quick, slow = flat[_LEAK * n + h] * air_heat + f(0.3) * (pane + door), walls + roof + f(0.7) * (pane + door)
         weight = f(1) / (store + slow + floor + touch)
@@ -180,10 +159,7 @@ def monthly_features(houses: Any, terms: Any, levels: Any, weather: Any, table: 
                 row, own_row = table[n, month], known[:, n - first]
                 for column in range(_SUMS):
                     row[column] = sums[column, n - first] / len(steps)
-                row[8], row[9], row[10] = (
-                    math.sqrt(row[0]),
-                    row[1] * (own_row[_SETPOINT] - GROUND_C),
-                    own_row[_SETPOINT],
-                )
+                row[8], row[9] = math.sqrt(row[0]), row[1] * (own_row[_SETPOINT] - GROUND_C)
+                row[10] = own_row[_SETPOINT]
                 row[11], row[12], row[13] = own_row[_LEVELS], own_row[_LEVELS + 1], own_row[_LEVELS + 2]
                 row[14], row[15], row[16] = means[_WALL_FILM], means[_PANE_SUN], own_row[_SETPOINT] - means[_TEMP]

@@ -31,13 +31,13 @@ class Input(Schema):
 
 
 def encoded(inputs: dict[str, Input], rows: pd.DataFrame) -> Floats:
-    """A column for each number, and one for each choice."""
+    """A column for each number and each choice. With `log`, its logarithm comes too."""
     columns = []
     for name, each in inputs.items():
         if each.choices:
             columns += [rows[name].to_numpy() == choice for choice in each.choices]
         else:
-            columns.append(np.log(np.maximum(rows[name], 1e-12)) if each.log else rows[name])
+            columns += [rows[name], *[np.log(np.maximum(rows[name], 1e-12))] * each.log]
     return np.column_stack(columns).astype(float)
 
 
@@ -66,7 +66,7 @@ class TableSurrogate(Shareable):
 
     @model_validator(mode="after")
     def _network_fits(self) -> Self:
-        width = sum(len(each.choices) or 1 for each in self.inputs.values())
+        width = sum(len(each.choices) or 1 + each.log for each in self.inputs.values())
         if self.network.shape not in ((width, 1), (width, 13)):
             raise ValueError(f"the network needs {width} inputs, and 1 or 13 outputs")
         return self

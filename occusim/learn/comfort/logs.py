@@ -71,8 +71,8 @@ class Joiner:
         return Measured.of(log, [*self._timing(log), *map(log.find, self._key(log))], units)
 
     def _on_one_clock(self, log: Table) -> list[pd.DatetimeIndex]:
-        both, options = ((self.votes, self.timing), (log, self._timing(log))), dict(self.clock, optional=True)
-        zone = options.pop("timezone")
+        both, options = ((self.votes, self.timing), (log, self._timing(log))), self.clock.copy()
+        zone, options["optional"] = options.pop("timezone"), True
         written = [table.times(*timing, timezone=zone, **options) for table, timing in both]
         utc = [None if zone else table.utc_times(*timing, **options) for table, timing in both]
         if len(tied := [times for times in utc if times is not None]) == 2:
