@@ -118,7 +118,7 @@ def _peak_and_comfort(result: StudyResult, names: dict[int, str]) -> Section:
 def _energy_against_discomfort(result: StudyResult, names: dict[int, str]) -> Iterator[Section]:
     clouds, rows = {}, [["Case", "Heating and cooling bought, kWh", "Hours of wanting a change"]]
     for case, name in names.items():
-        if (hours := result.values(case, "discomfort_h")).count():
+        if "discomfort_h" in result.runs and (hours := result.values(case, "discomfort_h")).count():
             energy = result.values(case) + result.values(case, "cooling_kwh")
             clouds[name] = hours, energy
             rows.append([name, _interval(result.estimate(energy, case)), _interval(result.estimate(hours, case))])
