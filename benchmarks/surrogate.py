@@ -12,7 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import occusim
-from occusim.energyplus.templates import bundled_weather_files
+from occusim.energyplus.bundled import bundled_weather_files
 from occusim.energyplus.weather import Weather
 from occusim.report.surrogate import check_rows
 from occusim.study.pool import Pool

@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from occusim.energyplus.bundled import bundled_model as bundled_model
+    from occusim.energyplus.bundled import bundled_weather as bundled_weather
+    from occusim.energyplus.bundled import template_path as template_path
     from occusim.energyplus.jobs import Controller as Controller
     from occusim.energyplus.results import RunResult as RunResult
     from occusim.energyplus.templates import KoreanHouse as KoreanHouse
-    from occusim.energyplus.templates import bundled_model as bundled_model
-    from occusim.energyplus.templates import bundled_weather as bundled_weather
-    from occusim.energyplus.templates import template_path as template_path
     from occusim.energyplus.templates import write_template as write_template
     from occusim.errors import InputError as InputError
     from occusim.errors import OccusimError as OccusimError
@@ -73,7 +73,8 @@ if TYPE_CHECKING:
 _MODULES = {
     "energyplus.jobs": "Controller",
     "energyplus.results": "RunResult",
-    "energyplus.templates": "KoreanHouse bundled_model bundled_weather template_path write_template",
+    "energyplus.bundled": "bundled_model bundled_weather template_path",
+    "energyplus.templates": "KoreanHouse write_template",
     "errors": "InputError OccusimError SimulationError",
     "exporting": "FmuResult attach_fmu export_fmu",
     "inspection": "inspect",

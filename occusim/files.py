@@ -1,10 +1,12 @@
 """Reading users' text files, and writing output whole or not at all."""
 
+import json
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -48,8 +50,7 @@ def read_text(path: Path, what: str, limit: int = MAX_TEXT_BYTES) -> str:
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
     """Give a scratch folder that becomes `folder` if the block ends without an error."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists and is not an empty folder. Name a new output folder.")
+    check_new_folder(folder)
     folder = folder.resolve()
     scratch = folder.parent / f".{folder.name}.partial-{uuid.uuid4().hex[:8]}"
     try:
@@ -94,3 +95,13 @@ def replaced_file(path: Path) -> Iterator[Path]:
 def optional_folder(out: str | Path | None) -> AbstractContextManager[Path | None]:
     """`new_folder`, or None for a caller who wants no files."""
     return nullcontext() if out is None else new_folder(Path(out))
+
+
+def write_summary(path: Path, kind: str, summary: dict[str, Any]) -> None:
+    path.write_text(json.dumps({"format": f"occusim-{kind}", "version": 1} | summary, indent=1), encoding="utf-8")
+
+
+def check_new_folder(out: str | Path | None) -> None:
+    """For a caller who makes the folder last, so that a wrong name is refused before the work."""
+    if out is not None and (folder := Path(out)).exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder. Name a new output folder.")

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from occusim.energyplus.bundled import bundled_weather
 from occusim.energyplus.engine import Engine
 from occusim.energyplus.foreign import ModelSource, model_file
 from occusim.energyplus.setting import read_setting
-from occusim.energyplus.templates import bundled_weather
 from occusim.energyplus.weather import Weather
 from occusim.occupants.building import CONTROLS
 from occusim.occupants.scenario import Scenario

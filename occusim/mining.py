@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from occusim.arguments import several
 from occusim.errors import InputError
 from occusim.files import optional_folder
 from occusim.learn.appliances import cycles
@@ -102,7 +103,9 @@ def mine(
     """
     with optional_folder(out) as folder:
         table, clock = Table.given(data, **reading), {"day_first": day_first, "timezone": timezone}
-        meters = within(read_meters(table, time, columns, conditions, units or {}, clock), season, start, end)
+        meters = within(
+            read_meters(table, time, several(columns), several(conditions), units or {}, clock), season, start, end
+        )
         step = _step(resample, meters.step)
         thresholds = {"min_support": min_support, "min_confidence": min_confidence, "min_lift": min_lift}
         settings = Settings.for_step(step, max_items=max_items, alpha=alpha, split=split, **thresholds)
@@ -124,6 +127,10 @@ def generate_appliances(
         raise InputError(
             f"days must be from 1 to {MAX_DAYS:,}, and step_min must divide 60; got {days} and {step_min}."
         )
-    model, calendar = load_appliance_model(model), Calendar.regular(start, days, 60 // step_min)
+    try:
+        calendar = Calendar.regular(start, days, 60 // step_min)
+    except ValueError:
+        raise InputError(f"Write start as a date such as 2017-01-01; got {start!r}.") from None
+    model = load_appliance_model(model)
     watts = simulate_metered(model, calendar, check_seed(seed))
     return pd.DataFrame(watts.T, pd.DatetimeIndex(calendar.step_starts(), name="time"), list(model.appliances))

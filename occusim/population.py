@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from occusim.arguments import several
 from occusim.energyplus.weather import Weather
 from occusim.errors import InputError, suggestion
 from occusim.files import new_file
@@ -62,8 +63,7 @@ class Households:
                 raise InputError(f"{name} must be from {low} to {high:,}, got {getattr(self, name)}.")
         if self.step_min < 1 or 60 % self.step_min:
             raise InputError(f"step_min must divide 60, got {self.step_min}.")
-        asked = [self.quantities] if isinstance(self.quantities, str) else self.quantities
-        for name in (names := list(dict.fromkeys(asked or quantities_of(home_of(self.home))))):
+        for name in (names := list(dict.fromkeys(several(self.quantities) or quantities_of(home_of(self.home))))):
             if name not in QUANTITIES:
                 raise InputError(f"There is no quantity {name!r}. {suggestion(name, QUANTITIES)}")
         object.__setattr__(self, "quantities", names)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from occusim.errors import InputError
-from occusim.files import new_folder
+from occusim.files import check_new_folder, new_folder
 from occusim.models.schema import load_one_of
 from occusim.occupants.calendar import Calendar, Floats
 from occusim.occupants.population import household_seeds
@@ -118,6 +118,7 @@ def predict_heating(
         `missing`, `decimal` and `sheet`, as in `read_table`.
     """
     surrogate, scheduled = load_surrogate(model), setpoint_c is not None or gains_w is not None
+    check_new_folder(out)
     source = Table.read(houses, **reading) if isinstance(houses, str | Path) else houses
     if isinstance(surrogate, TableSurrogate):
         if hourly or scenario or scheduled or not isinstance(source, Table | pd.DataFrame):

@@ -1,24 +1,22 @@
 """Write occupants into a model as schedules, for any plain EnergyPlus."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from occusim.energyplus import schedule_objects
-from occusim.energyplus.document import key, objects
+from occusim.energyplus.document import Document
 from occusim.energyplus.edits import Editor, without_occupants
 from occusim.energyplus.engine import Engine
 from occusim.energyplus.foreign import ModelSource, like_source, model_file
-from occusim.energyplus.preparation import copy_files, gather_files, make_annual
+from occusim.energyplus.preparation import copy_files, design_days_only, gather_files, make_annual
 from occusim.energyplus.probe import probe_design_days
 from occusim.energyplus.setting import Setting, provenance, read_setting, stand_in_weather
 from occusim.energyplus.weather import Weather
 from occusim.errors import InputError
-from occusim.files import new_folder
+from occusim.files import check_new_folder, new_folder, write_summary
 from occusim.occupants.binding import build_plan
 from occusim.occupants.calendar import YEAR_DAYS
 from occusim.occupants.plan import Plan, check_seed
@@ -66,7 +64,7 @@ def _whole_year(
     return np.nan_to_num(year, copy=False)
 
 
-def _messages(setting: Setting, original: Any, scenario: Scenario, plan: Plan, has_weather: bool) -> list[str]:
+def _messages(document: Document, scenario: Scenario, plan: Plan, has_weather: bool) -> list[str]:
     messages = []
     if devices := [name for name in scenario.reactive_devices() if name != "lights"]:
         messages.append(f"Left as modelled: {', '.join(devices)} (they react to the rooms, which takes `occusim run`).")
@@ -77,9 +75,7 @@ def _messages(setting: Setting, original: Any, scenario: Scenario, plan: Plan, h
             "With no weather file, the calendar has only the model's own holidays and daylight saving, and no "
             "29 February; daylight is an average sky. Give --weather if your file adds any of these."
         )
-    if any(
-        key(c, "run_simulation_for_weather_file_run_periods") == "NO" for c in objects(original, "SimulationControl")
-    ):
+    if design_days_only(document):
         messages.append(
             "The model runs design days only, on which nothing changes. Turn its run period on, or use --annual."
         )
@@ -119,6 +115,7 @@ def add_schedules(
     seed, chosen = check_seed(seed), load_scenario(scenario)
     if out is None and (not inline or isinstance(idf, str | Path)):
         raise InputError("Name a folder with out=, or pass a model held in memory with inline=True.")
+    check_new_folder(out)
     open_loop = chosen.open_loop()
     with Engine(energyplus) as engine:
         given = model_file(idf)
@@ -153,7 +150,7 @@ def add_schedules(
 
     if annual:
         make_annual(document)
-    messages = _messages(setting, document, chosen, plan, weather is not None)
+    messages = _messages(document, chosen, plan, weather is not None)
     if inline:
         messages.append(
             "Inline schedules also run in warm-up. If it fails to converge, allow the Building more warm-up days."
@@ -180,6 +177,5 @@ def add_schedules(
             if csv:
                 (folder / csv[0]).write_bytes(csv[1])
             result.write_report(folder / "report.html")
-            summary = {"format": "occusim-schedules", "version": 1} | result.summary() | {"idf": model.path.name}
-            (folder / "schedules.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
+            write_summary(folder / "schedules.json", "schedules", result.summary() | {"idf": model.path.name})
     return result

@@ -1,6 +1,5 @@
 """Run a model twice, as it is and with occupants, and compare."""
 
-import json
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -19,7 +18,7 @@ from occusim.energyplus.jobs import Controller
 from occusim.energyplus.results import RunResult
 from occusim.energyplus.setting import provenance
 from occusim.energyplus.weather import Weather
-from occusim.files import new_folder
+from occusim.files import new_folder, write_summary
 from occusim.fmi.hosting import hosted_fmus
 from occusim.occupants.plan import check_seed
 from occusim.occupants.scenario import Scenario, load_scenario
@@ -42,8 +41,7 @@ def _write_files(result: RunResult, folder: Path) -> None:
         write_run_report(result, folder / "report.html")
         for file in files:
             file.result()
-    summary = {"format": "occusim-run", "version": 1} | result.summary()
-    (folder / "run.json").write_text(json.dumps(summary, indent=1), encoding="utf-8")
+    write_summary(folder / "run.json", "run", result.summary())
 
 
 def run(

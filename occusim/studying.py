@@ -1,6 +1,5 @@
 """Run many households through a building and its variants."""
 
-import json
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,16 +10,24 @@ from pyarrow import parquet
 
 from occusim.energyplus.results import RunResult
 from occusim.errors import InputError, SimulationError
-from occusim.files import replaced_file
+from occusim.files import replaced_file, write_summary
 from occusim.scratch import scratch_folder
 from occusim.simulation import Progress, run
-from occusim.study.cases import WEATHER_FILE, Inputs, make_cases
+from occusim.study.cases import WEATHER_FILE, make_cases
 from occusim.study.design import Study
 from occusim.study.pool import Pool
-from occusim.study.results import StudyResult, parse_run_id, read_result, run_id, stored_cases, stored_ranges
+from occusim.study.results import (
+    StudyResult,
+    parse_run_id,
+    read_result,
+    run_id,
+    stored_cases,
+    stored_inputs,
+    stored_ranges,
+)
 from occusim.study.running import Runner
 from occusim.study.sampling import BATCH_SIZE
-from occusim.study.store import BASELINE, FORMAT, HOURLY, VERSION, Store, open_store
+from occusim.study.store import BASELINE, HOURLY, Store, open_store
 
 
 def _write_hourly(store: Store, path: Path) -> None:
@@ -41,11 +48,10 @@ def _write_hourly(store: Store, path: Path) -> None:
 def _write_files(result: StudyResult, store: Store, folder: Path) -> None:
     from occusim.report.study import write_study_report
 
-    summary = json.dumps({"format": FORMAT, "version": VERSION} | result.summary(), indent=1)
     writers: dict[str, Callable[[Path], object]] = {
         "runs.parquet": lambda path: result.runs.to_parquet(path, index=False),
         "baselines.parquet": lambda path: result.baselines.to_parquet(path, index=False),
-        "study.json": lambda path: path.write_text(summary, encoding="utf-8"),
+        "study.json": lambda path: write_summary(path, "study", result.summary()),
         "report.html": lambda path: write_study_report(result, path),
     }
     if store.fact("settings")["hourly"]:
@@ -120,7 +126,7 @@ def replay_run(
         cases, spans, batch = stored_cases(store), stored_ranges(store), store.batches().get(number)
         if not 0 <= case < len(cases) or batch is None or household >= store.fact("households"):
             raise InputError(f"{folder} has no run {run_name}. The column `run` of its runs.parquet lists them.")
-        inputs = Inputs(cases[case], {digest: store.content(digest) for digest in cases[case].files.values()})
+        inputs = stored_inputs(store, cases[case])
     with scratch_folder() as scratch:
         files = inputs.unpack(Path(scratch))
         scenario = inputs.scenario(files)

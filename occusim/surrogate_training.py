@@ -7,19 +7,20 @@ from typing import Any
 
 import pandas as pd
 
+from occusim.arguments import several
 from occusim.energyplus.weather import Weather
 from occusim.errors import InputError, SimulationError, optional_module
-from occusim.files import optional_folder, replaced_file
+from occusim.files import optional_folder, replaced_file, write_summary
 from occusim.occupants.plan import check_seed
 from occusim.predicting import Surrogate, load_surrogate
 from occusim.report import surrogate as reports
 from occusim.report.tables import write_csv
 from occusim.scratch import scratch_folder
 from occusim.simulation import Progress
-from occusim.study.cases import SCENARIO_FILE, Inputs
+from occusim.study.cases import SCENARIO_FILE
 from occusim.study.design import Study
 from occusim.study.pool import Pool
-from occusim.study.results import StudyResult, read_result, stored_cases, stored_ranges
+from occusim.study.results import StudyResult, read_result, stored_cases, stored_inputs, stored_ranges
 from occusim.study.running import Runner
 from occusim.study.store import open_store
 from occusim.studying import load_study
@@ -43,7 +44,7 @@ _MOST_CHOICES = 40
 def build_surrogate(
     out: str | Path,
     *,
-    houses: int = SHIPPED_HOUSES,
+    houses: int | None = None,
     seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -53,6 +54,7 @@ def build_surrogate(
 
     The runs are kept in `out`, so the same call resumes, and one with more `houses` extends.
     """
+    houses = SHIPPED_HOUSES if houses is None else houses
     if not LEAST_HOUSES <= houses <= MAX_HOUSES:
         raise InputError(f"houses must be from {LEAST_HOUSES} to {MAX_HOUSES:,}, got {houses}.")
     optional_module("torch", "learn")  # Before the hours of simulation, not after.
@@ -130,7 +132,11 @@ def fit_building_table(
     with optional_folder(out) as folder:
         sweep: dict[str, Any] = {"preset": preset, "layers": layers, "neurons": neurons, "repeats": repeats}
         fit = paper.fit_paper_pipeline(
-            _columns(table, target, features), table.find(target), seed=check_seed(seed), progress=progress, **sweep
+            _columns(table, target, several(features)),
+            table.find(target),
+            seed=check_seed(seed),
+            progress=progress,
+            **sweep,
         )
         if folder:
             fit.model.save(folder / MODEL_FILE)
@@ -141,10 +147,7 @@ def fit_building_table(
 def _fresh_study(source: Path, folder: Path, households: int, seed: int, pool: Pool, progress: Progress) -> StudyResult:
     """The stored study's cases, with other households and other values of its sampled parameters."""
     with open_store(source) as store:
-        cases = [
-            Inputs(case, {digest: store.content(digest) for digest in case.files.values()})
-            for case in stored_cases(store)
-        ]
+        cases = [stored_inputs(store, case) for case in stored_cases(store)]
         settings = {"parameters": stored_ranges(store), "seed": store.fact("settings")["seed"] ^ (seed + 1)}
     if any(json.loads(inputs.contents[inputs.case.files[SCENARIO_FILE]])["fmus"] for inputs in cases):
         raise InputError("This study holds FMUs, which are programs, so it is not run from its folder.")
@@ -176,7 +179,7 @@ def validate_surrogate(
     For the parametric house, `houses` are shared between the `weather` files, and every second has a stochastic
     household. A study's surrogate needs the folder of that `study` instead.
     """
-    surrogate, paths = load_surrogate(model), [weather] if isinstance(weather, str | Path) else weather
+    surrogate, paths = load_surrogate(model), several(weather)
     if not 2 <= houses <= MAX_HOUSES:
         raise InputError(f"houses must be from 2 to {MAX_HOUSES:,}, got {houses}.")
     if isinstance(surrogate, TableSurrogate) and (study is None or surrogate.network.shape[1] == 1):
@@ -193,6 +196,6 @@ def validate_surrogate(
                 check = check_study_surrogate(surrogate, fresh)
         if folder:
             write_csv(check.houses, folder / "houses.csv")
-            (folder / "validation.json").write_text(json.dumps(check.summary(), indent=1), encoding="utf-8")
+            write_summary(folder / "validation.json", "surrogate-validation", check.summary())
             reports.write_check_report(check, surrogate, seed, folder / "report.html")
     return check

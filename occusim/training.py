@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from occusim.arguments import several
 from occusim.errors import InputError, optional_module, suggestion
-from occusim.files import new_folder, optional_folder
+from occusim.files import check_new_folder, new_folder, optional_folder
 from occusim.learn.presence import PresenceFit, fit_days
 from occusim.learn.presence_log import Days, read_log
 from occusim.models.published.rules import DWELL_MIN
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def train_presence(
-    data: str | Path | Sequence[str | Path] | pd.Series,
+    data: str | Path | Sequence[str | Path] | pd.DataFrame | pd.Series,
     *,
     time: str | None = None,
     count: str | None = None,
@@ -47,14 +48,16 @@ def train_presence(
         `day` (a date column, or a label for each day), `weekday` (with such labels; 0 is Monday),
         and `missing`, `day_first`, `decimal`, `timezone` and `sheet` as in `read_table`.
     """
+    check_new_folder(out)
     if isinstance(data, pd.Series):
         log, name = data, str(data.name or "presence")
     elif time is None or count is None:
         raise InputError("Name the log's time column and its count column.")
     else:
-        paths = [data] if isinstance(data, str | Path) else list(data)
-        log, name = read_log(paths, time, count, **reading), Path(paths[0]).name.split(".")[0] or "presence"
-    fit = fit_days(Days.of(log, step_min, on_change=on_change, holidays=holidays), name)
+        paths = several(data)
+        log, name = read_log(paths, time, count, **reading), "presence"
+        name = name if isinstance(paths[0], pd.DataFrame) else Path(paths[0]).name.split(".")[0] or name
+    fit = fit_days(Days.of(log, step_min, on_change=on_change, holidays=several(holidays)), name)
     if out is not None:
         from occusim.report.presence import write_presence_report
 
@@ -127,7 +130,7 @@ def train_behaviour(
     _choice("kind", kind, ("auto", "state", "switching"))
     _choice("split", split, ("auto", "group", "time", "random"))
     installed = [name for name, method in METHODS.items() if not method.needs or find_spec(method.needs)]
-    names = [_choice("method", name, list(METHODS)) for name in dict.fromkeys(methods or installed)]
+    names = [_choice("method", name, list(METHODS)) for name in dict.fromkeys(several(methods) or installed)]
     for name in set(names) - set(installed):
         optional_module(METHODS[name].needs, "learn")
     if not dwell_min >= 1:
@@ -150,7 +153,7 @@ def train_behaviour(
             times=table.times(time, optional=True, day_first=day_first, timezone=timezone) if time else None,
             group=group,
             skip=table.time_columns(time) if time else [],
-            features=[features] if isinstance(features, str) else features or (["all"] if paper else None),
+            features=several(features) or (["all"] if paper else None),
             device=device,
             kind="state" if paper else kind,
             on_value=None if on_value is None else str(on_value),
@@ -214,12 +217,18 @@ def train_comfort(
     from occusim.learn.comfort.evaluation import fit_comfort
     from occusim.learn.comfort.votes import read_votes
 
-    table, *joined = (Table.given(source, **reading) for source in (data, *logs))
-    columns: dict[str, Any] = {"vote": vote, "person": person, "time": time, "features": features, "scale": scale}
+    table, *joined = (Table.given(source, **reading) for source in (data, *several(logs)))
+    columns: dict[str, Any] = {
+        "vote": vote,
+        "person": person,
+        "time": time,
+        "features": several(features),
+        "scale": scale,
+    }
     clock = {"day_first": day_first, "timezone": timezone}
     with optional_folder(out) as folder:
         votes = read_votes(table, joined, units=units or {}, within_min=within_min, clock=clock, **columns)
-        fit = fit_comfort(votes, methods, split, check_seed(seed), progress)
+        fit = fit_comfort(votes, several(methods), split, check_seed(seed), progress)
         if folder:
             from occusim.report.comfort import write_comfort_report
 

@@ -1,14 +1,15 @@
 """Judge a prediction against a reference by ASHRAE Guideline 14."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from occusim.files import new_folder
+from occusim.arguments import several
+from occusim.files import check_new_folder, new_folder, write_summary
 from occusim.validation.pairing import Validation, compare
-from occusim.validation.reading import Reading, Source, read_series
+from occusim.validation.reading import Source, read_series
 from occusim.validation.series import Stamps
+from occusim.validation.timing import Reading
 
 
 def validate(
@@ -51,7 +52,8 @@ def validate(
     missing, day_first, decimal, reference_sheet, predicted_sheet
         As in `read_table`.
     """
-    options = {"missing": tuple(missing), "decimal": decimal}
+    check_new_folder(out)
+    options = {"missing": several(missing), "decimal": decimal}
     both = [
         read_series(source, Reading(role, column, unit, stamps, timezone, day_first), sheet=sheet, **options)
         for source, role, column, unit, stamps, sheet in (
@@ -67,5 +69,5 @@ def validate(
             write_validation_report(result, folder / "report.html")
             for name, pairs in result.pairs.items():
                 pairs.to_csv(folder / f"{name}.csv")
-            (folder / "validation.json").write_text(json.dumps(result.summary(), indent=1), encoding="utf-8")
+            write_summary(folder / "validation.json", "validation", result.summary())
     return result

@@ -8,7 +8,7 @@ from support import bare_zone, home
 from occusim import Home, Model, Office, Scenario, published_models
 from occusim.kernel.layout import table_of
 from occusim.learn.columns import derive
-from occusim.models.model import Gate, Range, Rule
+from occusim.models.model import Gate, InputRange, Rule
 from occusim.models.published.rules import certain_from, logistic
 from occusim.occupants.binding import build_plan
 
@@ -167,7 +167,7 @@ def test_an_input_outside_its_range_is_held_and_counted():
         predictor=certain_from("temp_air", 27),
         gates=[Gate(input="hour", low=8)],
     )
-    series, _, block = simulate(window_only(rule, inputs={"temp_air": Range(unit="°C", high=26)}), WARM, days=3)
+    series, _, block = simulate(window_only(rule, inputs={"temp_air": InputRange(unit="°C", high=26)}), WARM, days=3)
     assert not series["window_open"].any()
     assert table_of(block, "device")["outside"].sum() > 0
 

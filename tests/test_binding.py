@@ -105,7 +105,7 @@ def test_heating_never_passes_cooling(tmp_path):
     document = load(FAMILY)
     document["Schedule:Constant"]["Cooling Setpoint"].hourly_value = 22
     result = run(document, tmp_path, home(setpoints={"awake": 25, "asleep": 25, "away": 25}))
-    highest = result.occupants.zones["heating_setpoint"].max()
+    highest = result.occupants.zones["heating_setpoint_c"].max()
     assert (highest["Living Room"], highest["Kitchen"]) == (21.5, 25)
 
 
@@ -302,10 +302,10 @@ def test_common_spaces_are_neither_homes_nor_offices():
 def test_a_room_kept_at_frost_protection_stays_so_and_a_vacant_home_falls_to_it(tmp_path):
     document = load(KOREAN)
     vacant = occusim.run(document, CHICAGO, scenario=Scenario(homes=[Home(size=0)])).occupants
-    assert (vacant.zones["heating_setpoint", "House"] == 7).all() and vacant.electricity_kwh == 0
+    assert (vacant.zones["heating_setpoint_c", "House"] == 7).all() and vacant.electricity_kwh == 0
     document["Schedule:Constant"]["Heating Setpoint"].hourly_value = 10
     result = occusim.run(document, CHICAGO, scenario="home")
-    assert (result.occupants.zones["heating_setpoint", "House"] == 10).all()
+    assert (result.occupants.zones["heating_setpoint_c", "House"] == 10).all()
     assert any("never reaches 14" in message for message in result.messages)
 
 

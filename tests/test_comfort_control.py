@@ -115,7 +115,7 @@ def test_personal_controller_as_an_fmu_gives_the_same_actions(tmp_path):
     }
     plan = generic_plan(scenario, Calendar.regular(days=60))[0]
     found, expected = dict(zip(host.outputs, host.run(readings, steps).T, strict=True)), plan.simulate(5, readings)[0]
-    for name in ("heating_setpoint", "cooling_setpoint", "fan_on", "window_open"):
+    for name in ("heating_setpoint_c", "cooling_setpoint_c", "fan_on", "window_open"):
         assert found[name].std() > 0 and found[name] == pytest.approx(
             expected[:, plan.column(ZONE, name.removesuffix("_setpoint"))]
         )

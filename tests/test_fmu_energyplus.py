@@ -108,7 +108,7 @@ people = false
 path = "guest.fmu"
 parameters = { seed = 4 }
 inputs = { temp_air = ["Zone Mean Air Temperature", "House"] }
-outputs = { heating_setpoint = ["Zone Temperature Control", "Heating Setpoint", "House"] }
+outputs = { heating_setpoint_c = ["Zone Temperature Control", "Heating Setpoint", "House"] }
 """
 
 
@@ -137,9 +137,9 @@ def test_a_scenario_hosts_an_fmu(tmp_path, fmi):
     note.sensed = sensed
     watcher = occusim.Controller(note, {"air": ("Zone Mean Air Temperature", "House")})
     result = occusim.run(load(KOREAN), CHICAGO, scenario=tmp_path / "s.toml", controllers=watcher)
-    (watched,), column = result.controllers, host.outputs.index("heating_setpoint")
+    (watched,), column = result.controllers, host.outputs.index("heating_setpoint_c")
     expected = np.array([host.step(temp_air=air)[column] for air in watched.step.sensed])
-    found = result.occupants.zones["heating_setpoint", "House"].to_numpy()
+    found = result.occupants.zones["heating_setpoint_c", "House"].to_numpy()
     # The devices of a late start have lived on other inputs here, until their first night.
     assert np.ptp(found) > 5 and found[144:] == pytest.approx(expected[144:])
     assert any("SHA-256" in message and "temp_outdoor" in message for message in result.messages)
@@ -169,8 +169,9 @@ def test_an_fmu_in_kelvin_is_converted(tmp_path):
     whole = guest(tmp_path).rename(tmp_path / "whole.fmu")
     repack(whole, tmp_path / "guest.fmu", lambda name, data: (name, data.replace(b'unit="degC"', b'unit="K"')))
     result = occusim.run(load(KOREAN), CHICAGO, scenario=tmp_path / "s.toml")
-    assert result.occupants.heating_kwh == 0 and "Converted between °C and K: temp_air, heating_setpoint." in " ".join(
-        result.messages
+    assert (
+        result.occupants.heating_kwh == 0
+        and "Converted between °C and K: temp_air, heating_setpoint_c." in " ".join(result.messages)
     )
 
 
@@ -178,5 +179,5 @@ def test_an_fmu_in_kelvin_is_converted(tmp_path):
 def test_a_temperature_difference_is_not_converted(tmp_path, fmi):
     offset = {"thermostat_offset_k": ("Zone Temperature Control", "Heating Setpoint", "House")}
     scenario = occusim.Scenario(fmus=[occusim.Fmu(path=guest(tmp_path, fmi), outputs=offset)])
-    setpoints = occusim.run(load(KOREAN), CHICAGO, scenario=scenario).occupants.zones["heating_setpoint", "House"]
+    setpoints = occusim.run(load(KOREAN), CHICAGO, scenario=scenario).occupants.zones["heating_setpoint_c", "House"]
     assert setpoints.between(-3.001, 3.001).all()

@@ -213,7 +213,7 @@ def test_one_model_with_an_awkward_name(tmp_path):
     occusim.published_model("rijal-2007-windows").model_copy(update={"name": name}).save(tmp_path / "m.json")
     out = tmp_path / "1 Zoé's & 창.fmu"
     made = cli_json("fmu", "export", "--model", tmp_path / "m.json", "--fmi", 1, "--out", out)
-    assert made["outputs"] == ["temp_comfort", "people", "awake", "heat_per_person", "window_open"]
+    assert made["outputs"] == ["temp_comfort", "people", "awake", "activity_w", "window_open"]
     assert validate_fmu(made["fmu"]) == [] and Hosted(out).read()[1] > 0
     assert "&lt;b&gt; &amp; 창" in zipfile.ZipFile(out).read("documentation/_main.html").decode()
 

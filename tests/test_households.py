@@ -6,6 +6,8 @@ import pytest
 from support import CHICAGO, cli_json
 
 from occusim import Home, Households, InputError, load_time_use
+from occusim.energyplus.weather import Weather
+from occusim.occupants.calendar import Calendar
 
 # RESNET 301 for 3 bedrooms and 2,000 square feet, with all-LED lamps.
 RESNET_KWH = {
@@ -139,3 +141,8 @@ def test_time_use_matrices(data):
     assert midweek["people"].at_time("03:00").mean().mean() > 2.5
     with pytest.raises(InputError, match="covers households of"):
         Households(1, home=Home(presence=folder, size=6)).table()
+
+
+def test_a_leap_day_takes_its_neighbours_weather():
+    means = Weather.read(CHICAGO).on(Calendar.regular("2024-02-28", 3)).temp_running_mean
+    assert means[1] in (means[0], means[2])

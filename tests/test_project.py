@@ -13,6 +13,7 @@ import occusim
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     "errors",
+    "arguments",
     "files",
     "recent",
     "scratch",

@@ -184,7 +184,7 @@ SETPOINT = {"setpoint": ("Schedule:Constant", "Schedule Value", "Heating Setpoin
 def test_a_python_controller_acts_beside_the_kernel(tmp_path):
     controller = Controller(Boost(), {"temp": ("Zone Mean Air Temperature", "House")}, SETPOINT)
     result = occusim.run(save(load(KOREAN), tmp_path), CHICAGO, scenario="home", controllers=iter([controller]))
-    setpoint = result.occupants.zones["heating_setpoint", "House"]
+    setpoint = result.occupants.zones["heating_setpoint_c", "House"]
     boosted = setpoint.between_time("12:00", "13:00").index  # The engine frees a schedule one step late.
     assert (setpoint == np.where(setpoint.index.isin(boosted), 25, 20)).all()
     times, temperatures = zip(*result.controllers[0].step.seen, strict=True)

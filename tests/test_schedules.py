@@ -35,7 +35,7 @@ REPORTED = {
     "people": "Zone People Occupant Count",
     "lighting_w": "Zone Lights Electricity Rate",
     "equipment_w": "Zone Electric Equipment Electricity Rate",
-    "heating_setpoint": "Zone Thermostat Heating Setpoint Temperature",
+    "heating_setpoint_c": "Zone Thermostat Heating Setpoint Temperature",
 }
 FORMS = pytest.mark.parametrize("inline", [False, True], ids=["csv", "inline"])
 

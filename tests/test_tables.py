@@ -180,6 +180,7 @@ def test_a_total_row_goes_and_labels_ignore_case(tmp_path):
     ("text", "expected"),
     [
         ("name,room\nAna,Lab\nBo,102\n", {"name": ["Ana", "Bo"], "room": ["Lab", "102"]}),
+        ("1,2,3\nNA,NA,NA\n4,5,6\n", {"1": [1, None, 4], "2": [2, None, 5], "3": [3, None, 6]}),
         ("a,b\nERR,ERR\n1,2\n", {"a": [None, 1], "b": [None, 2]}),
         (",Room [°F]\n2024-01-01,50\n2024-01-02,32\n", {"1": ["2024-01-01", "2024-01-02"], "Room [°F]": [10, 0]}),
         ("Month,2023\n2023-01,5\n2023-02,6\nAnnual,11\n", {"Month": ["2023-01", "2023-02"], "2023": [5, 6]}),
@@ -196,3 +197,8 @@ def test_points_among_whole_numbers_in_a_tabbed_file_are_asked_about(tmp_path):
     with pytest.raises(InputError, match="thousands separator"):
         read_table(tmp_path / "t.tsv")
     assert read_table(tmp_path / "t.tsv", decimal=",")["kWh"].tolist() == [2735, 893]
+
+
+def test_one_name_or_code_needs_no_list(tmp_path):
+    (tmp_path / "t.csv").write_text("Temp,b\n-999,1\n20,2\n")
+    assert read_table(tmp_path / "t.csv", "Temp", missing="-999")["Temp"].dropna().tolist() == [20]

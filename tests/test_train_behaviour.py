@@ -11,6 +11,7 @@ from support import CHICAGO, KOREAN, cli, cli_json, load, save
 
 import occusim
 from occusim import InputError, Model, Office, Scenario, train_behaviour
+from occusim.learn.columns import recognise
 from occusim.learn.methods import METHODS
 from occusim.learn.tuning import Problem
 from occusim.models.model import Rule
@@ -230,3 +231,8 @@ def test_the_shipped_heater_is_what_its_script_builds(data):
     weather = {"temp_outdoor": np.linspace(-10, 40, 11)}
     assert built.provenance == shipped.provenance
     assert built.rules[0].predictor.predict(weather) == pytest.approx(shipped.rules[0].predictor.predict(weather))
+
+
+def test_a_bracket_may_say_where_a_temperature_is():
+    found = recognise(["Temperature (outdoor) [°F]", "Temperature (indoor)"])
+    assert found == {"temp_air": ["Temperature (indoor)"], "temp_outdoor": ["Temperature (outdoor) [°F]"]}

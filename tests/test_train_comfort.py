@@ -315,3 +315,10 @@ def test_liu_votes(data):
     # At 10 votes, which come from a day or two, it does not beat the unadapted model: see docs/validation.md.
     assert curves.idxmin(axis=1)[[25, 50]].tolist() == ["pooled, adapted"] * 2
     assert curves.drop(columns="pooled, unadapted").idxmin(axis=1)[10] == "pooled, adapted"
+
+
+def test_votes_given_one_by_one_count_their_day_once():
+    model, room = occusim.shipped_comfort_model(), {"temp_operative": 23, "humidity": 45, "temp_daily_mean": 12}
+    for time in ("2024-03-11 09:00", "2024-03-11 10:00", "2024-03-12 09:00"):
+        model = model.with_votes("me", room, "warmer", time)
+    assert (model.people["me"].days, model.people["me"].votes) == (2, 3)

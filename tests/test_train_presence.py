@@ -113,3 +113,13 @@ def test_logs_that_cannot_be_used(tmp_path):
 def test_an_event_log_is_not_mistaken_for_samples():
     log = synthetic_log().set_index("When")["Present"]
     assert occusim.train_presence(log).model == occusim.train_presence(log, on_change=True).model
+
+
+def test_two_rooms_or_a_clock_in_utc_are_refused_and_words_are_read():
+    times = pd.date_range("2024-01-01", periods=24 * 14, freq="h", name="time")
+    log = pd.Series((times.hour // 9 == 1) * 1, times, name="People")
+    words = log.map({0: "Unoccupied", 1: "Occupied"})
+    assert occusim.train_presence(words, step_min=60).model == occusim.train_presence(log, step_min=60).model
+    for table, message in ((pd.concat([log, 20 * log]), "one room at a time"), (log.tz_localize("UTC"), "--timezone")):
+        with pytest.raises(occusim.InputError, match=message):
+            occusim.train_presence(table.to_frame(), time="time", count="People")

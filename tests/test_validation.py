@@ -81,6 +81,10 @@ def without_offsets(frame):
     )
 
 
+def date_and_time(word, times):
+    return {f"{word} Date": times.date, f"{word} Time": times.time}
+
+
 def running_total(series):
     return pd.Series([0, *series.cumsum()], HOURS.union(HOURS.shift()), name=series.name) + 5000
 
@@ -100,6 +104,10 @@ def running_total(series):
         (ending_at_24, {}),
         (lambda s: (s * 1000).rename("gas [Wh]").rename_axis(None), {}),
         (running_total, {}),
+        (lambda s: s.rename(None).rename_axis(None), {}),
+        (lambda s: s.rename("Power (kilowatts)"), {}),
+        (lambda s: s.to_frame().assign(Month=HOURS.month, Day=HOURS.day, **{"End use": "Heating"}), {}),
+        (lambda s: under(s, **date_and_time("Start", HOURS), **date_and_time("End", HOURS.shift())), {}),
         (lambda s: pd.DataFrame({"Heating degree days": 1.0, s.name: s}), {}),
         (lambda s: with_ends(on_the_clock(s).tz_convert("UTC")), {"timezone": "Europe/Paris"}),
         (lambda s: without_offsets(with_ends(on_the_clock(s))), {"timezone": "Europe/Paris"}),
@@ -157,6 +165,13 @@ def test_months_newest_first_on_two_sheets_of_one_workbook(tmp_path):
     assert_equal(occusim.validate(tmp_path / "both.xlsx", tmp_path / "both.xlsx", **sheets), None)
 
 
+def test_a_rising_schedule_is_no_running_total_and_a_dropout_is_no_use():
+    schedule = pd.Series(np.digitize(HOURS.hour, [7, 18]) + 0.1, HOURS, name="lights [kWh]")
+    assert occusim.validate(schedule, YEAR).pairs["monthly"]["reference"].sum() == pytest.approx(schedule.sum())
+    for hour in (2400, 2410):
+        assert_equal(occusim.validate(running_total(YEAR).mask(np.arange(8761) == hour, 0), YEAR), 8758)
+
+
 def test_a_loggers_clock_may_be_seconds_off():
     late = YEAR.set_axis(HOURS + pd.to_timedelta(np.random.default_rng(0).integers(3, size=8760), "s"))
     result = occusim.validate(late, YEAR)
@@ -178,6 +193,7 @@ def test_gaps_are_reported_and_left_out_of_both(tmp_path):
         (YEAR.tz_localize("UTC"), "in UTC and the other series is not"),
         (pd.concat([YEAR[:4000:4], YEAR[4000:]]), "every 60 minutes, but from 2023-01-01T00:00:00 after 240"),
         (pd.concat([YEAR[:2000], YEAR[2000::2]]), "every 120 minutes, but from 2023-01-01T00:00:00 after 60"),
+        (YEAR.resample("MS").sum().cumsum().rename("Meter reading").to_period(), "never falls"),
         (YEAR.rename("Gas m3"), "m3.*cannot be converted"),
         (YEAR.rename("gas [m3]"), "m3.*cannot be converted"),
         (pd.DataFrame({"gas": YEAR, "water": YEAR}), "several series; name one with --reference-column"),

@@ -19,7 +19,7 @@ for step in range(31 * 144):
     outdoor_c = -3 * math.cos(2 * math.pi * step / 144)
     household.set(["temp_outdoor", "temp_air"], [outdoor_c, room_c])
     household.do_step(step * STEP_S, STEP_S)
-    people, each_w, setpoint_c = (household.get(name)[0] for name in ("people", "heat_per_person", "heating_setpoint"))
+    people, each_w, setpoint_c = (household.get(name)[0] for name in ("people", "activity_w", "heating_setpoint_c"))
     room_c += (people * each_w - LOSS_W_K * (room_c - outdoor_c)) * STEP_S / CAPACITY_J_K
     added_j = min(max((setpoint_c - room_c) * CAPACITY_J_K, 0), HEATER_W * STEP_S)
     room_c, heat_j = room_c + added_j / CAPACITY_J_K, heat_j + added_j

@@ -27,6 +27,7 @@ Decimal = Annotated[str | None, typer.Option(help="The decimal mark, if the file
 Timezone = Annotated[str | None, typer.Option(help="The room's clock, for Unix or UTC times.")]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
 Units = Annotated[list[str] | None, typer.Option(metavar="COLUMN=UNIT", help="Such as Tin=F.")]
+Report = Annotated[Path | None, typer.Option(help="A new folder for the report and tables.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
 

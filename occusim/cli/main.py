@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from occusim.cli import comfort, fmu, generate, mine, models, simulate, study, surrogate, train
+from occusim.cli import comfort, fmu, generate, mine, models, simulate, study, surrogate, train, validate
 from occusim.cli.console import Stopped
 from occusim.errors import OccusimError
 
@@ -25,7 +25,7 @@ for command in (
     study.replay,
     generate.schedules,
     generate.households,
-    surrogate.validate,
+    validate.validate,
     mine.mine,
     comfort.survey,
     comfort.sense,
@@ -44,9 +44,8 @@ fmus.command()(fmu.export)
 fmus.command()(fmu.attach)
 app.add_typer(fmus, name="fmu")
 surrogates = typer.Typer(help="Predict heating without EnergyPlus.", no_args_is_help=True, rich_markup_mode=None)
-for action in (surrogate.predict, surrogate.train, surrogate.fit, surrogate.build):
+for action in (surrogate.predict, surrogate.train, surrogate.validate, surrogate.fit, surrogate.build):
     surrogates.command()(action)
-surrogates.command("validate")(surrogate.check)
 app.add_typer(surrogates, name="surrogate")
 
 

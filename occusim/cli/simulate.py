@@ -100,4 +100,4 @@ def template(
 ) -> None:
     """Write one of our buildings, or a reference building or weather file of the engine's."""
     path = occusim.write_template(name, out, **console.pairs(settings))
-    console.print_json({"idf": str(path)}) if as_json else print(f"Wrote {path}")
+    console.print_json({"file": str(path)}) if as_json else print(f"Wrote {path}")

@@ -25,7 +25,7 @@ from occusim.energyplus.survey import (
     OPENING_TYPE,
     SETPOINT_TYPES,
     Actuator,
-    Survey,
+    ZoneSurvey,
     network_openings,
     place_field,
     schedule_field,
@@ -62,7 +62,7 @@ Drive = tuple[Actuator, float]
 class Editor:
     """Makes the edits for one output at a time."""
 
-    def __init__(self, document: Document, survey: Survey) -> None:
+    def __init__(self, document: Document, survey: ZoneSurvey) -> None:
         self._document, self._survey = document, survey
         self._zones = {zone.name: zone for zone in survey.zones}
         self._schedules = by_name(document, *SCHEDULE_TYPES)
@@ -251,7 +251,9 @@ def without_occupants(model: ModelFile) -> ModelFile:
         return model
     document = model.parse()
     ours = [item for item in document.all_objects if _OUR_NAME.match(str(item.name))]
-    if any(item.obj_type.startswith("ExternalInterface:") for item in ours):
+    if any(
+        item.obj_type.startswith("ExternalInterface:") and PREFIX in str(item.name) for item in document.all_objects
+    ):
         raise InputError(f"{model.path} already has occusim's FMU. Give the original model instead.")
     for item in ours:
         document.removeidfobject(item)

@@ -7,8 +7,8 @@ from typing import Any
 
 import idfkit
 
+from occusim.energyplus.bundled import TEMPLATES, template_path
 from occusim.energyplus.document import ModelFile
-from occusim.energyplus.templates import TEMPLATES, template_path
 from occusim.errors import InputError
 
 ModelSource = Any  # A path, a template's name, an eppy IDF or an idfkit document.

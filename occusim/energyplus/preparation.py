@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 import idfkit
+from idfkit import IDFObject
 
 from occusim.energyplus.document import Document, ModelFile, add, key, number, objects, text, version_text
 from occusim.energyplus.weather import Weather
@@ -88,12 +89,14 @@ def expand_templates(model: ModelFile, document: Document, engine_folder: Path) 
         return model.with_text(expanded.read_text(encoding="utf-8"))
 
 
+def design_days_only(document: Document) -> list[IDFObject]:
+    """The SimulationControl objects that turn the run periods off."""
+    controls = objects(document, "SimulationControl")
+    return [item for item in controls if key(item, "run_simulation_for_weather_file_run_periods") == "NO"]
+
+
 def _turn_run_periods_on(document: Document) -> list[str]:
-    off = [
-        c
-        for c in objects(document, "SimulationControl")
-        if key(c, "run_simulation_for_weather_file_run_periods") == "NO"
-    ]
+    off = design_days_only(document)
     for control in off:
         control.run_simulation_for_weather_file_run_periods = "Yes"
     return ["The model was set to design days only, so it is run over its run period."] * bool(off)

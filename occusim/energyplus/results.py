@@ -13,6 +13,7 @@ from occusim.kernel.inputs import Input
 from occusim.kernel.layout import table_of
 from occusim.occupants.building import Zone
 from occusim.occupants.calendar import Floats
+from occusim.occupants.devices import ACTION_SERIES
 from occusim.occupants.feelings import felt_by_people
 from occusim.occupants.plan import SITE, Plan
 from occusim.occupants.scenario import Scenario
@@ -39,23 +40,14 @@ OUTDOOR = ("Site Outdoor Air Drybulb Temperature", "Environment")
 _ZONE_VARIABLES = {
     "Zone People Occupant Count": "people",
     "Zone Operative Temperature": "temp_operative",
-    "Zone Thermostat Heating Setpoint Temperature": "heating_setpoint",
+    "Zone Thermostat Heating Setpoint Temperature": "heating_setpoint_c",
 }
 _AIR_CHANGES = (
     "Zone Ventilation Air Change Rate",
     "Zone Ventilation Current Density Air Change Rate",
     "AFN Zone Ventilation Air Change Rate",
 )
-ACTIONS = (
-    "window_open",
-    "blind_down",
-    "lights_on",
-    "cooling_on",
-    "heater_on",
-    "fan_on",
-    "door_open",
-    "thermostat_offset_k",
-)
+ACTIONS = tuple(ACTION_SERIES.values())
 JOULES_PER_KWH = 3.6e6
 
 # Our definition of discomfort. The upper limit is that of category II in EN 16798-1's adaptive model.
@@ -230,7 +222,7 @@ def silent_faults(trace: Trace, plan: Plan, zones: list[Zone], table: pd.DataFra
         if name == "heating" and zone in plain:
             heating.setdefault(zone, []).append(asked)
     for zone, schedules in heating.items():
-        used = table["heating_setpoint", zone].to_numpy()
+        used = table["heating_setpoint_c", zone].to_numpy()
         followed = np.any([np.isclose(used, asked) for asked in schedules], axis=0)
         if followed[used > 0].sum() < 0.5 * (used > 0).sum():
             faults.setdefault("Something else overrides the occupants' heating set-points", []).append(zone)

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
+from occusim.energyplus.bundled import bundled_weather
 from occusim.energyplus.document import Document, ModelFile, number, objects
 from occusim.energyplus.engine import Simulator
 from occusim.energyplus.preparation import Prepared, check_version, expand_templates, has_templates, prepare
 from occusim.energyplus.probe import probe
-from occusim.energyplus.survey import Actuator, Survey
-from occusim.energyplus.templates import bundled_weather
+from occusim.energyplus.survey import Actuator, ZoneSurvey
 from occusim.energyplus.weather import Weather
 from occusim.occupants.calendar import DEFAULT_LATITUDE, Calendar, Daylight
 from occusim.occupants.plan import load_kernel
@@ -26,7 +28,7 @@ class Setting:
 
     prepared: Prepared
     document: Document
-    survey: Survey
+    survey: ZoneSurvey
     calendar: Calendar
 
 
@@ -34,7 +36,9 @@ def stand_in_weather(model: ModelFile) -> Weather:
     """For the calendar only: a typical year with no holidays or daylight saving of its own."""
     sites = objects(model.parse(), "Site:Location")
     latitude = number(sites[0], "latitude", DEFAULT_LATITUDE) if sites else DEFAULT_LATITUDE
-    return replace(Weather.read(bundled_weather()), daylight=Daylight.at_latitude(latitude))
+    weather = Weather.read(bundled_weather())
+    unknown = np.full_like(weather.temp_daily_mean, np.nan)
+    return replace(weather, daylight=Daylight.at_latitude(latitude), temp_daily_mean=unknown)
 
 
 def read_setting(
@@ -57,7 +61,7 @@ def read_setting(
         model = expand_templates(model, document, engine.folder)
         document = model.parse()
     prepared = prepare(model, document, annual=annual)
-    survey = Survey(document, claimed)
+    survey = ZoneSurvey(document, claimed)
     check_zone_names(scenario, survey.zones)
     schedules = [name for zone in survey.zones if zone.people for name in zone.schedules()]
     # Planning a home runs the kernel in this process, so load it while the engine works.

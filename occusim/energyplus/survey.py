@@ -123,7 +123,7 @@ class Places:
         return self._named[name.upper()]
 
 
-class Survey:
+class ZoneSurvey:
     """The model's zones. `claimed` are actuators that a Python controller drives."""
 
     def __init__(self, document: Document, claimed: Iterable[Actuator] = ()) -> None:

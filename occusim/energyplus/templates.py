@@ -1,4 +1,4 @@
-"""Our own buildings: a family house, and the standard Korean house with its parameters."""
+"""The standard Korean house with its parameters, and writing any of the bundled files."""
 
 import math
 from collections.abc import Mapping
@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
+from occusim.energyplus.bundled import TEMPLATES, bundled_model, bundled_weather, template_path
 from occusim.energyplus.document import Document, ModelFile, add, by_name, objects
-from occusim.energyplus.library import bundled_package
-from occusim.errors import InputError, suggestion
-from occusim.files import shipped_folder
+from occusim.errors import InputError
 from occusim.models.schema import Schema
 
 Area = Annotated[float, Field(ge=0, le=10_000)]
@@ -24,37 +23,7 @@ STRUCTURES = {"heavy": (0.1, 1.4, 2100.0, 900.0), "light": (0.02, 0.21, 750.0, 1
 GLAZING_SHARES = {"South": 0.4, "East": 0.2, "North": 0.2, "West": 0.2}
 _COVERING = ("roof_area", "floor_area")
 # As in the template's IDF.
-GROUND_C, WINDOW_SOLAR_GAIN = 15.0, 0.7
-TEMPLATES = ("korean-house", "family-house")
-
-
-def template_path(name: str) -> Path:
-    """The IDF of "family-house" or "korean-house", as shipped."""
-    paths = {path.stem.replace("_", "-"): path for path in sorted(shipped_folder("idf_templates").glob("*.idf"))}
-    if name not in paths:
-        raise InputError(f"There is no template {name!r}. {suggestion(name, paths)}")
-    return paths[name]
-
-
-def bundled_weather_files() -> list[Path]:
-    return sorted((bundled_package() / "data" / "weather").glob("*.epw"))
-
-
-def _by_part_of_name(part: str, paths: list[Path], what: str) -> Path:
-    for path in paths:
-        if part.casefold() in path.name.casefold():
-            return path
-    raise InputError(f"No {what} for {part!r} comes with the engine. {suggestion(part, (p.stem for p in paths))}")
-
-
-def bundled_weather(place: str = "Chicago") -> Path:
-    """One of the weather files that come with the engine, by part of its name."""
-    return _by_part_of_name(place, bundled_weather_files(), "weather")
-
-
-def bundled_model(name: str) -> Path:
-    """One of the reference buildings that come with the engine, by part of its name, such as "RefBldgSmallOffice"."""
-    return _by_part_of_name(name, sorted((bundled_package() / "data" / "model").glob("*.idf")), "model")
+GROUND_C = 15.0
 
 
 class KoreanHouse(Schema):
@@ -172,10 +141,11 @@ def write_template(name: str, path: str | Path, /, **parameters: Any) -> Path:
 
     Only "korean-house" has parameters: see `KoreanHouse`.
     """
+    name = ours if (ours := name.casefold().replace("_", "-")) in TEMPLATES else name
     if Path(path).suffix.lower() == ".epw":
         source = bundled_weather(name)
     else:
-        source = template_path(name) if "house" in name and "-" in name else bundled_model(name)
+        source = template_path(name) if name in TEMPLATES else bundled_model(name)
     if parameters and name != "korean-house":
         raise InputError(f"The template {name} has no parameters.")
     data = KoreanHouse(**parameters).text().encode() if parameters else source.read_bytes()

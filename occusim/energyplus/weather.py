@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,10 +68,7 @@ class Weather:
 
     def on(self, calendar: Calendar) -> Calendar:
         """The calendar with this daylight, and each date's mean and running mean of earlier days, wrapping round."""
-        dates = calendar.dates.astype("datetime64[M]")
-        month_days = 100 * (dates.astype(int) % 12 + 1) + (calendar.dates - dates).astype(int) + 1
-        weights = 0.8 ** np.arange(30)
-        rows = np.argmax(month_days[:, None] == self.month_days, axis=1)
+        weights, rows = 0.8 ** np.arange(30), _nearest_days(*divmod(self.month_days, 100))[calendar.year_days]
         before = rows[:, None] - 1 - np.arange(30)
         whole_year = len(self.month_days) >= 365
         earlier = self.temp_daily_mean[before % len(self.month_days) if whole_year else np.maximum(before, 0)]
@@ -78,10 +76,13 @@ class Weather:
         return replace(calendar, daylight=self.daylight, **means)
 
 
+def _nearest_days(months: Any, days: Any) -> Any:
+    """For each day of a leap year, the file's day with that date or else the nearest."""
+    return np.abs(np.arange(YEAR_DAYS)[:, None] - year_day(months.clip(1, 12), days)).argmin(axis=1)
+
+
 def _daylight(days: Floats) -> Daylight:
-    """Dates that the file lacks take the light of the nearest date that it has."""
-    have = year_day(days[:, 0, 0].astype(int).clip(1, 12), days[:, 0, 1].astype(int))
-    nearest = np.abs(np.arange(YEAR_DAYS)[:, None] - have).argmin(axis=1)
+    nearest = _nearest_days(*days[:, 0, :2].astype(int).T)
     hourly = days[nearest, :, 7:10].reshape(YEAR_DAYS, 24, -1, 3).mean(axis=2)
     overall, direct, diffuse = np.where(hourly < _MISSING_RADIATION, hourly, 0).transpose(2, 0, 1)
     # The engine ignores the global column, so some files leave it empty.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from occusim.energyplus.document import Document
 from occusim.energyplus.edits import Editor
 from occusim.energyplus.jobs import Actuation, Sensor
-from occusim.energyplus.survey import Survey
+from occusim.energyplus.survey import ZoneSurvey
 from occusim.occupants.building import Zone
 from occusim.occupants.plan import SITE, Plan, Reading
 
@@ -66,7 +66,7 @@ def _zone_sensors(reading: Reading, zone: Zone) -> Iterator[Sensor]:
             yield Sensor(reading.slot, _SUN_ON_WINDOW, window.name, per_floor)
 
 
-def wire(plan: Plan, document: Document, survey: Survey) -> Wiring:
+def wire(plan: Plan, document: Document, survey: ZoneSurvey) -> Wiring:
     """Edit `document` so that the plan can drive it."""
     editor = Editor(document, survey)
     zones = {zone.name: zone for zone in survey.zones}

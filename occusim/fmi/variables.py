@@ -41,9 +41,9 @@ Outputs = Mapping[str, tuple[str, str, str]]
 COMMON: Outputs = {
     "people": ("people", "1", "People present"),
     "awake": ("awake", "1", "People present and awake"),
-    "activity": ("heat_per_person", "W", "Heat given off by each person"),
-    "heating": ("heating_setpoint", "degC", "Heating set-point"),
-    "cooling": ("cooling_setpoint", "degC", "Cooling set-point, which is 60 while cooling is off"),
+    "activity": ("activity_w", "W", "Heat given off by each person"),
+    "heating": ("heating_setpoint_c", "degC", "Heating set-point"),
+    "cooling": ("cooling_setpoint_c", "degC", "Cooling set-point, which is 60 while cooling is off"),
     "temp_comfort": ("temp_comfort", "degC", "Adaptive comfort temperature"),
     "thermostat_offset_k": ("thermostat_offset_k", "K", "How far the thermostat is turned up"),
     **{

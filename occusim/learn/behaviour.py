@@ -17,7 +17,7 @@ from occusim.learn.screening import LEAST_CASES
 from occusim.learn.tuning import Problem, Search, search, select
 from occusim.models import direction
 from occusim.models.learned import Calibration
-from occusim.models.model import Model, Range, Rule
+from occusim.models.model import InputRange, Model, Rule
 from occusim.models.predictors import BasePredictor, Feature
 from occusim.models.schema import Provenance
 
@@ -165,10 +165,10 @@ def _check_cases(cases: Cases, observed: Observations) -> None:
         )
 
 
-def _ranges(observed: Observations, names: set[str]) -> dict[str, Range]:
+def _ranges(observed: Observations, names: set[str]) -> dict[str, InputRange]:
     known = observed.table[observed.table["state"].notna()]
     return {
-        name: Range(unit=getattr(GLOSSARY.get(name), "unit", ""), low=known[name].min(), high=known[name].max())
+        name: InputRange(unit=getattr(GLOSSARY.get(name), "unit", ""), low=known[name].min(), high=known[name].max())
         for name in sorted(names - {"hour", "day_off"})
     }
 

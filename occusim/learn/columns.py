@@ -57,9 +57,16 @@ EXOGENOUS = {
 EXOGENOUS |= {name for name in GLOSSARY if name.endswith("_outdoor")}
 
 
+def _plain(column: str) -> str:
+    """A bracket that says where, as in "Temperature (outdoor)", belongs to the name."""
+    name, bracket = split_header(column)
+    place = re.search(rf"\b({_IN}|{_OUT})s?\b", bracket, re.IGNORECASE)
+    return re.sub(r"[\W_]", "", (_plain(name) if bracket else name) + (place[1] if place else "")).casefold()
+
+
 def recognise(columns: list[str]) -> dict[str, list[str]]:
     """The columns that may be each of our inputs, likeliest first."""
-    plain = {column: re.sub(r"[\W_]", "", split_header(column)[0]).casefold() for column in columns}
+    plain = {column: _plain(column) for column in columns}
     found = {}
     for name in GLOSSARY:
         # "set" and the like may mean anything, and indices in a file rest on other assumptions than ours.

@@ -56,11 +56,17 @@ def _logistic(x: Floats, y: np.ndarray, signs: np.ndarray, _seed: int, *, ridge:
     )
 
 
+def sample_rows(y: np.ndarray, count: int, rare_count: int, seed: int) -> np.ndarray:
+    """`count` rows, with `rare_count` of the rarer class if there are as many."""
+    order = np.random.default_rng(seed).permutation(len(y))
+    is_rare = y[order] == (y.mean() < 0.5)
+    rare = order[is_rare][:rare_count]
+    return np.concatenate([rare, order[~is_rare][: count - len(rare)]])
+
+
 def _svm(x: Floats, y: np.ndarray, _signs: np.ndarray, seed: int, *, C: float, gamma: float) -> Fitted:
     if len(x) > MOST_SVM_ROWS:  # Time grows with the square of the rows. Calibration restores the classes' balance.
-        order = np.random.default_rng(seed).permutation(len(x))
-        rare = order[y[order] == (y.mean() < 0.5)][: MOST_SVM_ROWS // 2]
-        rows = np.concatenate([rare, order[y[order] != (y.mean() < 0.5)][: MOST_SVM_ROWS - len(rare)]])
+        rows = sample_rows(y, MOST_SVM_ROWS, MOST_SVM_ROWS // 2, seed)
         x, y = x[rows], y[rows]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)

@@ -37,13 +37,12 @@ class Cases:
 class Observations:
     """`table` has the columns "state" (0 to 1), "present", "group", "clock" (if timed), and our inputs.
 
-    `step_min` is None for snapshots. `sources` says which column each input came from.
+    `step_min` is None for snapshots.
     """
 
     device: str
     table: pd.DataFrame
     features: list[str]
-    sources: dict[str, str]
     step_min: float | None
     messages: list[str]
 
@@ -80,12 +79,16 @@ def _device(target: str, device: str | None) -> str:
 
 
 def _state(table: Table, target: str, on_value: str | None, messages: list[str]) -> np.ndarray:
-    if on_value is not None and not re.fullmatch(r"[-+.\d]+", on_value):
-        labels = pd.Series(table.labels(target)).str.casefold()
-        return (labels == on_value.casefold()).where(labels.notna()).to_numpy(float)
-    values = table.numbers(target)
     if on_value is not None:
-        return np.where(np.isnan(values), np.nan, values == float(on_value))
+        numeric = re.fullmatch(r"[-+]?\d+\.?\d*", on_value) and table.is_numeric(target)
+        states = pd.Series(table.numbers(target)) if numeric else pd.Series(table.labels(target)).str.casefold()
+        is_on = states == (float(on_value) if numeric else on_value.casefold())
+        if len(off := states[~is_on].dropna().unique()) > 1:
+            messages.append(
+                f"Read as off: {listed(list(map(str, off)), 8)}. Declare any that mean no value with --missing."
+            )
+        return is_on.where(states.notna()).to_numpy(float)
+    values = table.numbers(target)
     if (odd := values[(values < 0) | (values > 1)]).size:
         raise InputError(
             f"The target {target!r} holds {odd[0]:g}. It must be 0 for off or shut, 1 for on or open, or a "
@@ -265,4 +268,4 @@ def read_observations(
         messages.insert(0, f"Read {', '.join(renamed)}.")
     step_min = None if kind == "state" else step_min
     frame["present"] = _presence(frame, step_min, sources.get("people"), messages) if step_min else True
-    return Observations(_device(target, device), frame.reset_index(drop=True), names, sources, step_min, messages)
+    return Observations(_device(target, device), frame.reset_index(drop=True), names, step_min, messages)

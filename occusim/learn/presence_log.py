@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from occusim.errors import InputError, suggestion
+from occusim.models.presence import Chains
 from occusim.tables import Table
 from occusim.tables.align import align
 
-STEPS_MIN = (1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60)
+STEPS_MIN = get_args(Chains.model_fields["step_min"].annotation)
+_MOST_REPEATED = 0.3  # Fewer are changes within one second, or the hour that the clocks repeat.
 MAX_HEAD_COUNT = 10_000
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _A_MONDAY = pd.Timestamp("2001-01-01")
@@ -43,7 +45,12 @@ class Days:
             raise InputError(f"The step must be one of {STEPS_MIN} minutes, got {step_min}.")
         if not isinstance(log.index, pd.DatetimeIndex):
             raise InputError("The head counts must be indexed by time.")
-        log = log.tz_localize(None).astype(float)
+        log = log.tz_localize(None)
+        if not pd.api.types.is_numeric_dtype(log):
+            log = pd.Series(Table.of(pd.DataFrame({"count": log.to_numpy()})).numbers("count"), log.index)
+        log = log.astype(float)
+        if (repeated := log.index.duplicated().mean()) > _MOST_REPEATED and log.groupby(level=0).nunique().max() > 1:
+            raise InputError(f"{repeated:.0%} of the log's rows repeat an earlier time. Give one room at a time.")
         if (wrong := log[(log < 0) | (log > MAX_HEAD_COUNT)]).size:
             raise InputError(
                 f"A head count of {wrong.iloc[0]:g} at {wrong.index[0]} is impossible. "
@@ -82,7 +89,7 @@ def _weekdays(table: Table, column: str) -> NDArray[np.int64]:
 
 
 def read_log(
-    paths: Sequence[str | Path],
+    paths: Sequence[str | Path | pd.DataFrame],
     time: str,
     count: str,
     *,
@@ -99,12 +106,17 @@ def read_log(
         raise InputError("A weekday column goes with a day column that labels each day.")
     parts, weeks = [], 0
     for path in paths:
-        table = Table.read(path, missing=missing, decimal=decimal, sheet=sheet)
+        table = Table.given(path, missing=missing, decimal=decimal, sheet=sheet)
         if day and weekday:  # Undated days each get a week of their own.
             labels = pd.factorize(table.labels(day))[0]
             days = pd.to_timedelta(7 * (weeks + labels) + _weekdays(table, weekday), unit="D")
             times, weeks = _A_MONDAY + days + table.clock(time), weeks + labels.max() + 1
         else:
-            times = table.times(*([day] if day else []), time, day_first=day_first, timezone=timezone)
+            timing = [day, time] if day else [time]
+            times = table.times(*timing, day_first=day_first, timezone=timezone)
+            if not timezone and table.is_written_in_utc(*timing):
+                raise InputError(
+                    f"{table.path} has times in UTC. Give the site's --timezone, such as Asia/Seoul or UTC."
+                )
         parts.append(pd.Series(table.numbers(count), times))
     return pd.concat(parts).sort_index(kind="stable")

@@ -44,14 +44,14 @@ def assign_folds(blocks: np.ndarray, count: int) -> np.ndarray:
 def scores(outcome: ArrayLike, chances: ArrayLike) -> dict[str, float]:
     """A chance of a half or more counts as predicting the outcome."""
     chances = np.clip(np.asarray(chances, float), 1e-9, 1 - 1e-9)
-    precision, recall, f_measure, _ = metrics.precision_recall_fscore_support(
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         outcome, chances >= 0.5, average="binary", zero_division=0
     )
     found = {
         "accuracy": metrics.accuracy_score(outcome, chances >= 0.5),
         "precision": precision,
         "recall": recall,
-        "f_measure": f_measure,
+        "f1": f1,
         "auc": metrics.roc_auc_score(outcome, chances),
         "log_loss": metrics.log_loss(outcome, chances),
     }

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from occusim.learn.methods import Grid, Method
+from occusim.learn.methods import Grid, Method, sample_rows
 from occusim.learn.regression import platt
 from occusim.occupants.calendar import Floats
 
@@ -19,7 +19,7 @@ _LEAST_GAIN = 1e-4
 
 @dataclass(frozen=True)
 class Problem:
-    """Standardised features, and each row's fold. `by_accuracy` is paper 000's criterion; ours is log loss."""
+    """Standardised features, and each row's fold. The score is log loss or, as in the heater paper, accuracy."""
 
     x: Floats
     y: np.ndarray
@@ -65,10 +65,8 @@ class Search:
 
 def _sample(problem: Problem) -> Problem:
     """Few enough rows to try every cell on, with enough of the rarer class."""
-    order = np.random.default_rng(problem.seed).permutation(len(problem.y))
-    is_rare = problem.y[order] == (problem.y.mean() < 0.5)
-    rare = order[is_rare][: max(round(is_rare.mean() * SURVEY_ROWS), SURVEY_ROWS // 4)]
-    return problem.part(np.sort(np.concatenate([rare, order[~is_rare][: SURVEY_ROWS - len(rare)]])))
+    rare = max(round(min(problem.y.mean(), 1 - problem.y.mean()) * SURVEY_ROWS), SURVEY_ROWS // 4)
+    return problem.part(np.sort(sample_rows(problem.y, SURVEY_ROWS, rare, problem.seed)))
 
 
 def search(problem: Problem, method: Method, grid: Grid) -> Search:

@@ -1,5 +1,6 @@
 """A comfort model: the chance of each thermal vote, for each of some people. Stored as one JSON file."""
 
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -46,8 +47,10 @@ def tempered(chances: Floats, shares: ArrayLike) -> Floats:
     return (1 - _SHARES_WEIGHT) * chances + _SHARES_WEIGHT * np.asarray(shares)
 
 
-def days_of(times: Any) -> int:
-    return pd.DatetimeIndex(np.atleast_1d(times)).normalize().nunique()
+def days_of(times: Any, after: date | None = None) -> list[date]:
+    """The days on which these times fall, in order."""
+    days = set() if times is None else set(pd.DatetimeIndex(np.atleast_1d(times)).date)
+    return sorted(day for day in days if after is None or day > after)
 
 
 def vote_weight(days: int, votes: int) -> float:
@@ -67,6 +70,7 @@ class Person(Schema):
     judge: Judge | None = None
     belief: Belief | None = None
     days: int = Field(0, ge=0)  # On which they have voted.
+    last_day: date | None = None
     votes: int = Field(0, ge=0)
 
 
@@ -135,10 +139,11 @@ class ComfortModel(Shareable):
         if len(words) != len(x) or not set(words) <= set(self.classes):
             raise InputError(f"Give one vote for each of the {len(x)} rows, each one of: {', '.join(self.classes)}.")
         before = self.people.get(str(person), Person())
-        days, count = before.days + (0 if times is None else days_of(times)), before.votes + len(words)
+        new_days = days_of(times, before.last_day)
+        days, count = before.days + len(new_days), before.votes + len(words)
         classes = np.array([self.classes.index(word) for word in words], int)
         belief = self._population().updated(before.belief, x, classes, 1 if times is None else vote_weight(days, count))
-        after = Person(belief=belief, days=days, votes=count)
+        after = Person(belief=belief, days=days, last_day=max(new_days, default=before.last_day), votes=count)
         return self.model_copy(update={"people": self.people | {str(person): after}})
 
     def draw_people(self, count: int, seed: int = 0) -> Self:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from occusim.models.learned import Layer
+from occusim.models.learned import Layer, output_width
 from occusim.models.schema import Schema
 
 _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
@@ -26,11 +25,7 @@ class Dense(Schema):
 
     @model_validator(mode="after")
     def _layers_fit(self) -> Self:
-        square = all(
-            layer.weights and {len(row) for row in layer.weights} == {len(layer.biases)} for layer in self.layers
-        )
-        if not square or any(len(a.biases) != len(b.weights) for a, b in pairwise(self.layers)):
-            raise ValueError("each layer needs a row of weights for each input, with one weight for each bias")
+        output_width(self.layers, max(len(self.layers[0].weights), 1))
         return self
 
     @classmethod

@@ -8,7 +8,7 @@ import numpy as np
 from occusim.errors import InputError, suggestion
 from occusim.kernel.inputs import GLOSSARY
 from occusim.models import direction, from_sklearn, from_torch
-from occusim.models.model import Device, Model, Range, Rule
+from occusim.models.model import Device, InputRange, Model, Rule
 from occusim.models.predictors import Feature
 from occusim.models.published.rules import DWELL_MIN
 from occusim.models.schema import Provenance
@@ -27,10 +27,10 @@ _USUAL = {
 }
 
 
-def to_predictor(estimator: Any, features: Sequence[Feature], needs_probability: bool = True) -> Any:
+def to_predictor(estimator: Any, features: Sequence[Feature]) -> Any:
     if any(kind.__module__.startswith("torch.") for kind in type(estimator).__mro__):
         return from_torch.convert(estimator, features)
-    return from_sklearn.convert(estimator, features, needs_probability)
+    return from_sklearn.convert(estimator, features)
 
 
 def _is_backwards(rule: Rule, device: str, constants: Mapping[str, float]) -> bool:
@@ -90,7 +90,7 @@ def import_model(
         Rule(
             kind="state" if off is None else "transition",
             action=action,
-            step_min=step_min or DWELL_MIN,
+            step_min=DWELL_MIN if step_min is None else step_min,
             predictor=to_predictor(estimator, features),
         )
         for action, estimator in (("on", on), ("off", off))
@@ -98,7 +98,7 @@ def import_model(
     ]
     backwards = check_direction and any(_is_backwards(rule, device, constants) for rule in rules)
     fixed = {
-        column: Range(unit=getattr(GLOSSARY.get(column), "unit", ""), constant=value)
+        column: InputRange(unit=getattr(GLOSSARY.get(column), "unit", ""), constant=value)
         for column, value in constants.items()
     }
     return Model(

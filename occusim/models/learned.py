@@ -41,6 +41,15 @@ class Layer(Schema):
     activation: Literal["identity", "relu", "tanh", "logistic"] = "identity"
 
 
+def output_width(layers: tuple[Layer, ...], width: int) -> int:
+    """How many values the layers make of `width` inputs, if they fit each other."""
+    for number, layer in enumerate(layers, start=1):
+        if len(layer.weights) != width or any(len(row) != len(layer.biases) for row in layer.weights):
+            raise ValueError(f"layer {number} needs {width} rows of {len(layer.biases)} weights")
+        width = len(layer.biases)
+    return width
+
+
 class Network(Learned):
     """A feed-forward network whose one output is the margin."""
 
@@ -49,12 +58,7 @@ class Network(Learned):
 
     @model_validator(mode="after")
     def _layers_fit(self) -> Self:
-        width = len(self.features)
-        for number, layer in enumerate(self.layers, start=1):
-            if len(layer.weights) != width or any(len(row) != len(layer.biases) for row in layer.weights):
-                raise ValueError(f"layer {number} needs {width} rows of {len(layer.biases)} weights")
-            width = len(layer.biases)
-        if width != 1:
+        if output_width(self.layers, len(self.features)) != 1:
             raise ValueError("the last layer must have one unit")
         return self
 

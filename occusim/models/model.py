@@ -26,7 +26,7 @@ class Gate(Schema):
     high: float | None = None
 
 
-class Range(Schema):
+class InputRange(Schema):
     """The values of an input for which a model holds. Others are held at the edge, and reported.
 
     An input that no simulation supplies, such as age, needs a `constant` before the model can run.
@@ -84,7 +84,7 @@ class Model(Shareable):
     format: Literal["occusim-model"] = "occusim-model"
     device: Device
     rules: tuple[Rule, ...] = Field(min_length=1, max_length=200)
-    inputs: dict[str, Range] = Field(default_factory=dict)
+    inputs: dict[str, InputRange] = Field(default_factory=dict)
     unsafe_because: str = ""
 
     @model_validator(mode="after")
@@ -113,10 +113,12 @@ class Model(Shareable):
         for name in values.keys() - set(self.input_names):
             raise InputError(f"The model has no input {name!r}. {suggestion(name, self.input_names)}")
         units = {name: (self.inputs.get(name) or GLOSSARY[name]).unit for name in values}
-        fixed = {name: Range(unit=units[name], constant=value) for name, value in values.items()}
+        fixed = {name: InputRange(unit=units[name], constant=value) for name, value in values.items()}
         return self.model_copy(update={"inputs": self.inputs | fixed})
 
     def save(self, path: str | Path) -> None:
         """Write the model file, with the unit of each input."""
-        inputs = {name: Range(unit=GLOSSARY[name].unit) for name in self.input_names if name in GLOSSARY} | self.inputs
+        inputs = {
+            name: InputRange(unit=GLOSSARY[name].unit) for name in self.input_names if name in GLOSSARY
+        } | self.inputs
         Shareable.save(self.model_copy(update={"inputs": inputs}), path)

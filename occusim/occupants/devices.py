@@ -29,15 +29,15 @@ _CONTROL_OF = {
     "door": "people",
     "lights": "lights",
 }
-_SERIES = {
-    "blinds": "blind_down",
-    "cooling": "cooling_on",
+ACTION_SERIES = {
     "windows": "window_open",
-    "thermostat": "thermostat_offset_k",
+    "blinds": "blind_down",
+    "lights": "lights_on",
+    "cooling": "cooling_on",
     "heater": "heater_on",
     "fan": "fan_on",
     "door": "door_open",
-    "lights": "lights_on",
+    "thermostat": "thermostat_offset_k",
 }
 
 
@@ -173,7 +173,7 @@ def drive_devices(
     for device, fitting in fittings.items():
         mean = {"channel": fitting.channel, "scale": per_room}
         target = Opening(use.opening_share, _windows_of_the_model(writer, row)) if device == "windows" else None
-        writer.output(zone.name, _SERIES[device], target, Signal.SCALED, **mean)
+        writer.output(zone.name, ACTION_SERIES[device], target, Signal.SCALED, **mean)
         if device == "blinds":
             writer.output(zone.name, "blinds", Blinds(), Signal.SWITCHED, **mean)
         for load in varying(writer, zone.lights) if device == "lights" else ():

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from occusim.learn.behaviour import BehaviourFit
+from occusim.learn.replay import SEEDS
 from occusim.report import plots
 from occusim.report.page import Section, write_page
 
@@ -14,7 +15,7 @@ _SCORES = {
     "accuracy": "Accuracy",
     "precision": "Precision",
     "recall": "Recall",
-    "f_measure": "F-measure",
+    "f1": "F-measure",
     "auc": "AUC",
     "log_loss": "Log loss",
 }
@@ -91,7 +92,7 @@ def _replay(fit: BehaviourFit) -> Iterator[Section]:
         rows.append(["Share of time on or open", *(f"{value:.3f}" for value in totals.to_numpy()[0])])
         rows.append(["Times switched on or opened", *(f"{value:,.0f}" for value in totals.to_numpy()[1])])
         text = (
-            "The saved model, over 200 seeds, driven by the measured conditions but its own state. It was fitted "
+            f"The saved model, over {SEEDS} seeds, driven by the measured conditions but its own state. It was fitted "
             "on these data."
         )
         bars = {

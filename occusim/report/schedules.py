@@ -1,5 +1,6 @@
 """Generated schedules beside the model's own: as tables, and as a report."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,7 @@ class ScheduleResult:
                 generated[name] = generated.get(name, 0) + np.float64(level) * series
                 original[name] = original.get(name, 0) + level * calendar.schedule(output.target.schedule)
             elif isinstance(output.target, Setpoint) or output.name in ("awake", "activity", "hot_water"):
-                name = {"heating": "heating_setpoint", "activity": "activity_w"}.get(output.name, output.name)
+                name = {"heating": "heating_setpoint_c", "activity": "activity_w"}.get(output.name, output.name)
                 by_zone[name, output.zone] = series
         index, labels = pd.DatetimeIndex(calendar.step_starts(), name="time"), sorted(by_zone)
         header = pd.MultiIndex.from_tuples(labels, names=["quantity", "zone"])
@@ -93,7 +94,8 @@ class ScheduleResult:
 
     def summary(self) -> dict[str, Any]:
         """The totals and the record, ready for JSON."""
-        totals = {label: {"original": before, "generated": after} for label, (before, after) in self._totals().items()}
+        keys = {label: re.sub(r"\W+", "_", label).lower() for label in self._totals()}  # As in run.json.
+        totals = {keys[label]: {"original": a, "generated": b} for label, (a, b) in self._totals().items()}
         return {"idf": self.idf and str(self.idf), "totals": totals, "messages": self.messages} | self.record
 
     def write_report(self, path: Path) -> None:
@@ -116,8 +118,10 @@ class ScheduleResult:
             if chosen.any()
         }
         maps = {title: self.generated[name] for name, title in titles.items()}
-        if "heating_setpoint" in self.zones:
-            maps["Heating set-point, mean of the homes, °C"] = pd.DataFrame(self.zones["heating_setpoint"]).mean(axis=1)
+        if "heating_setpoint_c" in self.zones:
+            maps["Heating set-point, mean of the homes, °C"] = pd.DataFrame(self.zones["heating_setpoint_c"]).mean(
+                axis=1
+            )
         text = "Totals of the objects that occusim drives, over the run periods, before any daylight dimming."
         sections = [Section("Summary", text, table=self.comparison())]
         sections += [Section("Messages", bullets=self.messages)] * bool(self.messages)

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from occusim.energyplus.templates import TEMPLATES, KoreanHouse
+from occusim.energyplus.bundled import TEMPLATES
+from occusim.energyplus.templates import KoreanHouse
 from occusim.errors import InputError
 from occusim.models.schema import Schema, read_toml, validated
 from occusim.occupants.plan import MAX_SEED

@@ -15,7 +15,7 @@ import pandas as pd
 from occusim.energyplus.results import ACTIONS
 from occusim.errors import InputError, listed, suggestion
 from occusim.models.schema import validated
-from occusim.study.cases import Case, reference_of
+from occusim.study.cases import Case, Inputs, reference_of
 from occusim.study.design import Range
 from occusim.study.estimates import Controls, Estimate, estimate, variance_shares
 from occusim.study.sampling import BATCH_SIZE, Batch
@@ -155,6 +155,10 @@ def stored_cases(store: Store) -> list[Case]:
     if not store.fact("cases") or not store.batches():
         raise InputError("That study has no runs yet. Run it first.")
     return [validated(Case, case, "A case of the study") for case in store.fact("cases")]
+
+
+def stored_inputs(store: Store, case: Case) -> Inputs:
+    return Inputs(case, {digest: store.content(digest) for digest in case.files.values()})
 
 
 def stored_ranges(store: Store) -> dict[str, Range]:

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from occusim.energyplus.bundled import bundled_weather_files
 from occusim.energyplus.document import ModelFile, add
 from occusim.energyplus.jobs import Job
 from occusim.energyplus.preparation import check_version, drop_reports
 from occusim.energyplus.results import JOULES_PER_KWH
-from occusim.energyplus.templates import bundled_weather_files
 from occusim.energyplus.weather import Weather
 from occusim.energyplus.worker import Host
 from occusim.errors import InputError, OccusimError

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
+from occusim.arguments import several
 from occusim.errors import InputError
 from occusim.tables.align import How, align
 from occusim.tables.table import Table as Table
@@ -54,7 +55,7 @@ def read_table(
     table = Table.read(path, missing=missing, decimal=decimal, sheet=sheet)
     time_columns = table.time_columns(time) if isinstance(time, str) else [table.find(name) for name in time or ()]
     chosen = columns if columns is not None else [name for name in table.columns if name not in time_columns]
-    sources = dict(chosen) if isinstance(chosen, Mapping) else {name: name for name in chosen}
+    sources = dict(chosen) if isinstance(chosen, Mapping) else {name: name for name in several(chosen)}
     if unknown := set(units or {}) - set(sources):
         raise InputError(f"Units are given for {sorted(unknown)}, which are not among the columns {list(sources)}.")
     frame = pd.DataFrame(

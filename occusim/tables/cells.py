@@ -126,12 +126,15 @@ def _header_row(grid: pd.DataFrame) -> int:
     usual = Counter(filled[values > 0] if values.any() else filled).most_common(1)[0][0]
     full = filled >= max(usual - (usual > 2), 1)
     like_data = full & (values > 0) & (values >= pd.Series(values[values > 0]).median() / 2)
-    only_names = (filled > 0) & (values == 0) & full
+    only_names = (
+        full & (values == 0) & (sample.iloc[:, 0] != "").to_numpy(bool) & (sample.nunique(axis=1).to_numpy() > 1)
+    )
     lasting = like_data & ~np.append(only_names[1:], False)  # A title may hold a number too, but names follow it.
     first_data = int((lasting if lasting.any() else like_data).argmax())
     names = [row for row in range(first_data if values.any() else len(sample)) if full[row] and not like_data[row]]
-    if not names and first_data and sample.iloc[first_data - 1, 0] == "" and filled[first_data - 1] == usual - 1:
-        return first_data - 1  # pandas leaves its index with no name.
+    above = max(first_data - 1, 0)
+    if not names and sample.iloc[above, 0] == "" and filled[above] == usual - 1:
+        return above  # pandas leaves its index with no name.
     return max(names, key=lambda row: filled[row]) if names else first_data
 
 
@@ -146,7 +149,9 @@ def _with_header(grid: pd.DataFrame, path: Path) -> pd.DataFrame:
     grid = grid.loc[:, (grid != "").any()]
     first = [str(cell) for cell in grid.iloc[0]]
     below = [bool(_VALUE.fullmatch(cell)) for cell in grid.iloc[1:_SAMPLE_LINES, 0]]
-    heads_values = first[0][:1].isalpha() and len(below) > 1 and all(below[:-1])  # "Month,2023", to "Total".
+    heads_values = (
+        (first[0][:1].isalpha() or first == ["", "0"]) and len(below) > 1 and all(below[:-1])
+    )  # "Month,2023", to "Total".
     if 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in first) >= len(first) and not heads_values:
         return grid.set_axis([str(number + 1) for number in range(len(first))], axis=1)
     rows = grid.iloc[1:]

@@ -13,9 +13,12 @@ def increments(readings: pd.Series) -> pd.Series | None:
     days, following = pd.DatetimeIndex(known.index).normalize().to_series(), known.shift(-1)
     changes = following - known
     new_day = (days != days.shift(-1)).to_numpy()
-    # With a few readings a day, any series falls only round midnight.
-    resets = (changes < 0) & (new_day | np.roll(new_day, 1)) & (new_day.mean() < 0.1)
-    falls, rises = ((changes < 0) & ~resets).sum(), (changes > 0).sum()
-    if falls > min(0.001 * len(known), rises / 20) or rises <= max(0.005 * len(known), 1.5 * resets.sum()):
+    resets = (changes < 0) & (new_day | np.roll(new_day, 1))
+    # With a few readings a day, any series falls only round midnight. So may a schedule, but from the same level.
+    resets &= new_day.mean() < 0.1 and known[resets].nunique() > max(resets.sum() / 2, 2)
+    falls, rises = (changes < 0) & ~resets, (changes > 0).sum()
+    if falls.sum() > min(1 + 0.001 * len(known), rises / 20) or rises <= max(0.005 * len(known), 1.5 * resets.sum()):
         return None
-    return changes.where(changes >= 0, following.where(resets))
+    before = known.where(falls).ffill().shift()
+    rebounds = (known < before) & (following >= before) & (changes > before / 2)  # As after a dropout to zero.
+    return changes.where(changes >= 0, following.where(resets)).mask(rebounds)

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
@@ -13,20 +14,39 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from occusim.arguments import several
 from occusim.errors import InputError, suggestion
 from occusim.tables.cells import frame_cells, read_cells
 from occusim.tables.times import parse_clock, parse_times, time_zone
-from occusim.tables.units import conversion, split_header
+from occusim.tables.units import conversion, is_known, split_header
 
-_MISSING = ("", "na", "n/a", "nan", "null", "none", "-", "--", "\u2013", "\u2014", "?", "#n/a", "missing")
-_TRUTH = dict.fromkeys(("true", "yes", "on", "open"), "1") | dict.fromkeys(
-    ("false", "no", "off", "closed", "shut"), "0"
+_MISSING = (
+    "",
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "none",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+    "?",
+    "#n/a",
+    "missing",
+    "unavailable",
+    "unknown",
 )
+_TRUTH = dict.fromkeys(("true", "yes", "on", "open", "occupied"), "1")
+_TRUTH |= dict.fromkeys(("false", "no", "off", "closed", "shut", "unoccupied", "vacant"), "0")
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+"
 _NUMBER_START = r"[-+.,]?\d"
-_CLOCK_NAME = re.compile(r"time|hour|zeit|heure|hora|시간|시각|時|时|^\d+$", re.IGNORECASE)
-_UTC_NAME = re.compile(r"(?<![a-z])(utc|gmt)(?![a-z]|\s*[-+\u2212])", re.IGNORECASE)
+_CLOCK_NAME = re.compile(
+    r"(?!.*(run|duration|elapsed|operat|peak|total|hours))(.*(time|hour|zeit|heure|hora|start|end|from|시간|시각|時|时)|\d+$)",
+    re.IGNORECASE,
+)
+_UTC_NAME = re.compile(r"(?<![a-z])(utc|gmt)(?![a-z]|\s*[-+/\u2212])", re.IGNORECASE)
 IDENTIFIER = re.compile(r"(^|[\W_])id$|^index$|^unnamed", re.IGNORECASE)
 _SAMPLE_ROWS, _FIRST_SPREADSHEET_DAY = 2000, 20_000
 
@@ -62,9 +82,8 @@ def _is_units(row: pd.Series, below: pd.Series, missing: Iterable[str | float]) 
         return False
     words, numbers = ~row.str.lower().isin((*blank, *_TRUTH)), below.str.match(_NUMBER_START)
     above_text = words & ~numbers & ~below.str.lower().isin((*blank, *_TRUTH))
-    return bool(
-        ((words & numbers).any() and not above_text.any()) or row.isin(("", "-")).all() or row.str.match(r"[\[(]").any()
-    )
+    names_a_unit = (words & numbers).any() and (not above_text.any() or any(map(is_known, row[words & numbers])))
+    return bool(names_a_unit or row.isin(("", "-")).all() or row.str.match(r"[\[(]").any())
 
 
 @dataclass(frozen=True)
@@ -88,7 +107,7 @@ class Table:
     ) -> "Table":
         if decimal not in (".", ",", None):
             raise InputError(f"The decimal mark is . or , and not {decimal!r}.")
-        (cells, separator), missing = read_cells(Path(path), sheet), tuple(missing)
+        (cells, separator), missing = read_cells(Path(path), sheet), several(missing)
         if len(cells) > 1 and _is_units(cells.iloc[0], cells.iloc[1], missing):
             units = cells.iloc[0].str.strip("[]()")
             names = [name if unit in ("", "-") else f"{name} [{unit}]" for name, unit in units.items()]
@@ -100,7 +119,7 @@ class Table:
     @classmethod
     def of(cls, frame: pd.DataFrame, missing: Iterable[str | float] = ()) -> "Table":
         """A table that is already in memory."""
-        return cls(Path("the table"), frame_cells(frame), "", tuple(missing), ".")
+        return cls(Path("the table"), frame_cells(frame), "", several(missing), ".")
 
     @classmethod
     def given(cls, source: str | Path | pd.DataFrame, **reading: Any) -> "Table":
@@ -231,7 +250,7 @@ class Table:
         """That column or, if it is one of a date and a time of day side by side, both."""
         place = self.columns.index(self.find(name))
         for date, clock in pairwise(self.columns[max(place - 1, 0) : place + 2]):
-            if not _CLOCK_NAME.search(clock):
+            if not _CLOCK_NAME.match(clock):
                 continue
             dates, clocks = (self._present(self.find(column)).iloc[:_SAMPLE_ROWS] for column in (date, clock))
             whole_days = len(dates) and dates.str.removesuffix(" 00:00:00").str.fullmatch(r"[^:]{6,}").all()
@@ -261,6 +280,14 @@ class Table:
         """The times in UTC, if an offset, a header or their being Unix times ties them to it."""
         utc, east = (self.times(*names, timezone=zone, **options) for zone in ("UTC", "Etc/GMT-1"))
         return None if utc.equals(east) else utc
+
+    def is_written_in_utc(self, *names: str) -> bool:
+        first = replace(self, cells=self.cells.iloc[:20])
+        with suppress(InputError):  # Dates that may be day or month first are on a local clock.
+            return (utc := first.utc_times(*names, optional=True)) is not None and utc.equals(
+                first.times(*names, optional=True)
+            )
+        return False
 
     def clock(self, name: str) -> pd.TimedeltaIndex:
         """A column of times of day."""

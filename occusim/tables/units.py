@@ -9,12 +9,12 @@ from occusim.errors import InputError, suggestion
 _UNITS: dict[str, dict[str, tuple[float, float]]] = {
     "°C": {"c degc celsius": (1, 0), "°f f degf fahrenheit": (5 / 9, -160 / 9), "kelvin": (1, -273.15)},
     "m/s": {"km/h kph": (1 / 3.6, 0), "mph": (0.44704, 0), "fpm ft/min": (0.00508, 0), "kn knots": (0.514444, 0)},
-    "W": {"kw": (1000, 0), "btu/h btu/hr": (0.293071, 0)},
+    "W": {"watt watts": (1, 0), "kw kilowatt kilowatts": (1000, 0), "btu/h btu/hr": (0.293071, 0)},
     "kWh": {
-        "kwh/a": (1, 0),
-        "wh": (1e-3, 0),
+        "kwh/a kilowatthours": (1, 0),
+        "wh watthours": (1e-3, 0),
         "mwh": (1000, 0),
-        "j": (1 / 3.6e6, 0),
+        "j joules": (1 / 3.6e6, 0),
         "kj": (1 / 3600, 0),
         "mj": (1 / 3.6, 0),
         "gj": (1000 / 3.6, 0),
@@ -39,6 +39,10 @@ _KNOWN = {
 }
 CONVERSIONS = {spelling: conversion for spelling, (_, conversion) in _KNOWN.items()}
 _IN_HEADER = re.compile(r"\s*(?:\[([^\]]*)\]|\(((?:[^()]|\([^()]*\))*)\)|,?\s*([°º]\s*[CF]|[℃℉]))\s*$", re.IGNORECASE)
+# Such as "Fridge (2)" or "Washer (utility room)".
+_REMARK = re.compile(
+    r"(?!.*(watt|joule|cubic|gallon|lit[re]|therm|btu))(\d+|[^\W\d]{6,}|[^\W\d]{3,}( \w+)+)", re.IGNORECASE
+)
 
 
 def _spelling(unit: str) -> str:
@@ -62,6 +66,10 @@ def conversion(stated: str | None, in_header: str) -> tuple[float, float]:
     return CONVERSIONS[spelling]
 
 
+def is_known(unit: str) -> bool:
+    return _spelling(unit) in _KNOWN
+
+
 def our_unit(unit: str) -> str:
     """The unit that `conversion` gives for this one. One that we do not know stays as it is."""
     return _KNOWN.get(_spelling(unit), (unit,))[0]
@@ -71,5 +79,5 @@ def unit_of(header: str, stated: str | None) -> str:
     """The unit that the user states, or that stands in the header, as in "Gas [kWh]" or "heating_kwh"."""
     suffix = re.search(r"[_ ](k?wh?|mwh|[mg]?j|kbtu|therms?|m[3³]|ccf)$", header, re.IGNORECASE)
     bracket = split_header(header)[1]
-    remark = _spelling(bracket) not in _KNOWN and re.fullmatch(r"\d+|[^\W\d]{6,}|[^\W\d]{3,}( \w+)+", bracket)
+    remark = not is_known(bracket) and _REMARK.fullmatch(bracket)
     return stated or ("" if remark else bracket) or (suffix[1] if suffix else "")

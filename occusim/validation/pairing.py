@@ -9,11 +9,10 @@ import pandas as pd
 from occusim.errors import InputError
 from occusim.occupants.calendar import Floats
 from occusim.validation.metrics import Metrics, Resolution, guideline14
-from occusim.validation.reading import standard_offset_h
-from occusim.validation.series import DAY, HOUR, LEAST_BILL, Series, Times
+from occusim.validation.series import DAY, HOUR, LEAST_BILL, LEVELS, Series, Times
+from occusim.validation.timing import standard_offset_h
 
 MAX_YEARS = 100
-_LEVELS = ("°C", "m/s", "Pa", "lx", "%", "ppm", "W/m2")  # These are averaged over a period, and all else is added up.
 _WHOLE = 1 - 1e-6
 _LEAST_OF_A_MONTH, _LEAST_OF_A_BILL = 0.9, 0.995
 
@@ -138,7 +137,7 @@ def compare(reference: Series, predicted: Series, *, p: int, timezone: str | Non
     if both[moved].typical and not np.array_equal(both[0].starts, both[1].starts):
         both[moved] = _in_the_years_of(both[moved], both[1 - moved])
     unit, messages = _common_unit(both)
-    is_level, messages = unit in _LEVELS, [*both[0].messages, *both[1].messages, *messages]
+    is_level, messages = unit in LEVELS, [*both[0].messages, *both[1].messages, *messages]
     first, last = max(series.starts[0] for series in both), min(series.ends[-1] for series in both)
     coarse, fine = sorted(both, key=lambda series: -round(series.usual_length / HOUR / 120))
     longest = max(series.usual_length for series in both)

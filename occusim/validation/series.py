@@ -15,6 +15,7 @@ from occusim.tables.units import conversion, our_unit, split_header, unit_of
 Times = NDArray[np.datetime64]
 Stamps = Literal["auto", "start", "end"]
 HOUR, DAY = np.timedelta64(3600, "s"), np.timedelta64(86_400, "s")
+LEVELS = ("°C", "m/s", "Pa", "lx", "%", "ppm", "W/m2")  # These are averaged over a period, and all else is added up.
 LEAST_BILL = 20 * DAY
 _JITTER, _GAPS_ALIKE = 0.1, 6
 TYPICAL_YEAR = 2001  # Stands for "no year". Like a typical one, it has no leap day.
@@ -109,7 +110,7 @@ def _check_one_interval(at: Times, step: np.timedelta64, name: str) -> None:
         )
 
 
-def periods_of(times: pd.DatetimeIndex, stamps: Stamps, name: str) -> tuple[Times, Times, list[str]]:
+def periods_of(times: pd.DatetimeIndex, stamps: Stamps, name: str, *, amounts: bool) -> tuple[Times, Times, list[str]]:
     """The period that each of some distinct, sorted stamps stands for, and what was assumed about that."""
     at = times.to_numpy().astype("datetime64[s]")
     gaps, months = np.diff(at), at.astype("datetime64[M]")
@@ -125,12 +126,13 @@ def periods_of(times: pd.DatetimeIndex, stamps: Stamps, name: str) -> tuple[Time
             return at, np.append(at[1:], at[-1]), [f"{name}: the last period has no end, and is left out."]
         note = f"{name}: each date is taken as the last day of its period, so the first, with no start, is left out."
         return np.append(at[0], at[:-1]) + DAY * dates_only, at + DAY * dates_only, [note]
-    _check_one_interval(at, step, name)
+    if amounts:  # Samples of a power or a temperature may come at any times.
+        _check_one_interval(at, step, name)
     midnights = at.astype("datetime64[D]")
     ending = step < DAY and at[0] - midnights[0] == step and at[-1] == midnights[-1]
     ending = ending if stamps == "auto" else stamps == "end"
     note = f"{name}: each time is taken as the {'end' if ending else 'start'} of its interval."
-    lengths = np.where(gaps <= step * (1 + _JITTER), gaps, step)
+    lengths = np.where(gaps <= step * (1 + _JITTER if amounts else 1.9), gaps, step)
     lengths = np.append(step, lengths) if ending else np.append(lengths, step)
     starts = at - lengths * ending + DAY * (ending and dates_only)
     return starts, starts + lengths, [note] * (stamps == "auto" and bool(step != DAY))

@@ -104,9 +104,9 @@ class _Trials:
 
     def within(self, pooled: Pooled, rows: Rows) -> Person:
         """What one person's votes say of them."""
-        days = 0 if self.votes.times is None else days_of(self.votes.times[rows])
-        belief = pooled.updated(None, self.x[rows], self.y[rows], vote_weight(days, len(rows)) if days else 1)
-        return Person(belief=belief, days=days, votes=len(rows))
+        days = [] if self.votes.times is None else days_of(self.votes.times[rows])
+        belief = pooled.updated(None, self.x[rows], self.y[rows], vote_weight(len(days), len(rows)) if days else 1)
+        return Person(belief=belief, days=len(days), last_day=max(days, default=None), votes=len(rows))
 
     def population(self, settings: dict[str, Any], rows: Rows) -> Pooled:
         return pooling.fit_pooled(self.x[rows], self.y[rows], self._number[rows], self.classes, **settings)

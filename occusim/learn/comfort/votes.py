@@ -187,8 +187,7 @@ def read_votes(
         if not any(each.column_for(name) for each in measured):
             raise InputError(f"A unit is given for {name!r}, which is no column. {suggestion(name, rows.columns)}")
     order = order[~np.isnan(classes)].dropna().sort_values(list(order.columns), kind="stable")
-    wanted = [features] if isinstance(features, str) else features
-    found, behind, messages = _features(rows.loc[order.index], wanted, order, classes[order.index])
+    found, behind, messages = _features(rows.loc[order.index], features, order, classes[order.index])
     for each in measured:
         notes += each.checked(behind)
     found = found.loc[:, found.nunique() > 1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from occusim.models.model import Gate, Model, Range, Rule
+from occusim.models.model import Gate, InputRange, Model, Rule
 from occusim.models.predictors import WeibullDuration
 from occusim.models.published.rules import (
     ONE_SOURCE,
@@ -166,7 +166,7 @@ HALDI_2008 = "Haldi and Robinson 2008, Building and Environment 43:2163", "8 Swi
 
 def _states() -> Iterator[Model]:
     def by_outdoors(name: str, intercept: float, slope: float, *source: str, low: float | None = None) -> Model:
-        valid = {} if low is None else {"temp_outdoor": Range(unit="°C", low=low, high=30)}
+        valid = {} if low is None else {"temp_outdoor": InputRange(unit="°C", low=low, high=30)}
         return state_model(name, "windows", logistic(intercept, temp_outdoor=slope), *source, inputs=valid)
 
     yield by_outdoors("nicol-2001-windows-uk", -2.65, 0.169, NICOL, "UK")
