@@ -181,6 +181,7 @@ def test_a_total_row_goes_and_labels_ignore_case(tmp_path):
     [
         ("name,room\nAna,Lab\nBo,102\n", {"name": ["Ana", "Bo"], "room": ["Lab", "102"]}),
         ("1,2,3\nNA,NA,NA\n4,5,6\n", {"1": [1, None, 4], "2": [2, None, 5], "3": [3, None, 6]}),
+        ("Name,Jo\nSite,Office\nMonth,kWh\nJan,5\n", {"Month": ["Jan"], "kWh": [5]}),
         ("a,b\nERR,ERR\n1,2\n", {"a": [None, 1], "b": [None, 2]}),
         (",Room [°F]\n2024-01-01,50\n2024-01-02,32\n", {"1": ["2024-01-01", "2024-01-02"], "Room [°F]": [10, 0]}),
         ("Month,2023\n2023-01,5\n2023-02,6\nAnnual,11\n", {"Month": ["2023-01", "2023-02"], "2023": [5, 6]}),

@@ -112,11 +112,6 @@ def read_log(
             days = pd.to_timedelta(7 * (weeks + labels) + _weekdays(table, weekday), unit="D")
             times, weeks = _A_MONDAY + days + table.clock(time), weeks + labels.max() + 1
         else:
-            timing = [day, time] if day else [time]
-            times = table.times(*timing, day_first=day_first, timezone=timezone)
-            if not timezone and table.is_written_in_utc(*timing):
-                raise InputError(
-                    f"{table.path} has times in UTC. Give the site's --timezone, such as Asia/Seoul or UTC."
-                )
+            times = table.local_times(*([day] if day else []), time, day_first=day_first, timezone=timezone)
         parts.append(pd.Series(table.numbers(count), times))
     return pd.concat(parts).sort_index(kind="stable")

@@ -20,6 +20,7 @@ _SAMPLE_LINES = 200
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # A number, a date or a time, as opposed to a name.
 _VALUE = re.compile(r"[-+]?[\d.,]*\d[\d.,]*(e[-+]?\d+)?|\d{1,4}[-/.:]\d{1,2}([-/.:]\d.*)?", re.IGNORECASE)
+_TIME = re.compile(r"(date|time|stamp|month|[ /_])+", re.IGNORECASE)  # Tells the header from notes of as many cells.
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|annual( total)?|합계|合計|合计):?", re.IGNORECASE)
 
 
@@ -135,7 +136,11 @@ def _header_row(grid: pd.DataFrame) -> int:
     above = max(first_data - 1, 0)
     if not names and sample.iloc[above, 0] == "" and filled[above] == usual - 1:
         return above  # pandas leaves its index with no name.
-    return max(names, key=lambda row: filled[row]) if names else first_data
+    return (
+        max(names, key=lambda row: (filled[row], bool(_TIME.fullmatch(str(sample.iloc[row, 0])))))
+        if names
+        else first_data
+    )
 
 
 def _with_header(grid: pd.DataFrame, path: Path) -> pd.DataFrame:

@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from occusim.arguments import several
 from occusim.errors import InputError, suggestion
 from occusim.tables.cells import frame_cells, read_cells
-from occusim.tables.times import parse_clock, parse_times, time_zone
+from occusim.tables.times import on_the_clock, parse_clock, parse_times
 from occusim.tables.units import conversion, is_known, split_header
 
 _MISSING = (
@@ -258,10 +257,7 @@ class Table:
                 return [date, clock]
         return [self.columns[place]]
 
-    def times(
-        self, *names: str, optional: bool = False, day_first: bool | None = None, timezone: str | None = None
-    ) -> pd.DatetimeIndex:
-        """The times in one column, or in a date column and a time column. If `optional`, a missing one is NaT."""
+    def _written_times(self, names: Sequence[str], optional: bool, day_first: bool | None) -> tuple[pd.Series, Any]:
         date, *clock = self.time_columns(names[0]) if len(names) == 1 else map(self.find, names)
         cells = self._present(date) if optional else self.cells[date]
         if clock:
@@ -269,25 +265,33 @@ class Table:
             cells = cells[cells.index.isin(of_day.index)]
             since = parse_clock(of_day, partial(self.refuse, clock[0]))[cells.index]
         written, to_utc = parse_times(cells, day_first, partial(self.refuse, date))
-        written = written + since if clock else written
         if to_utc is None and any(map(_UTC_NAME.search, (date, *clock))):
             to_utc = pd.Timedelta(0)
-        if timezone and to_utc is not None:
-            written = (written + to_utc).dt.tz_localize("UTC").dt.tz_convert(time_zone(timezone)).dt.tz_localize(None)
-        return pd.DatetimeIndex(written.reindex(self.cells.index), name="time").as_unit("us")
+        return written + since if clock else written, to_utc
 
-    def utc_times(self, *names: str, **options: Any) -> pd.DatetimeIndex | None:
-        """The times in UTC, if an offset, a header or their being Unix times ties them to it."""
-        utc, east = (self.times(*names, timezone=zone, **options) for zone in ("UTC", "Etc/GMT-1"))
-        return None if utc.equals(east) else utc
+    def _as_index(self, times: pd.Series) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex(times.reindex(self.cells.index), name="time").as_unit("us")
 
-    def is_written_in_utc(self, *names: str) -> bool:
-        first = replace(self, cells=self.cells.iloc[:20])
-        with suppress(InputError):  # Dates that may be day or month first are on a local clock.
-            return (utc := first.utc_times(*names, optional=True)) is not None and utc.equals(
-                first.times(*names, optional=True)
-            )
-        return False
+    def times(
+        self, *names: str, optional: bool = False, day_first: bool | None = None, timezone: str | None = None
+    ) -> pd.DatetimeIndex:
+        """The times in one column, or in a date column and a time column. If `optional`, a missing one is NaT."""
+        written, utc = self.both_times(*names, optional=optional, day_first=day_first)
+        return written if utc is None or not timezone else on_the_clock(utc, timezone)
+
+    def both_times(
+        self, *names: str, optional: bool = False, day_first: bool | None = None
+    ) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex | None]:
+        """As written; and in UTC, if an offset, a header or their being Unix times ties them to it."""
+        written, to_utc = self._written_times(names, optional, day_first)
+        return self._as_index(written), None if to_utc is None else self._as_index(written + to_utc)
+
+    def local_times(self, *names: str, day_first: bool | None, timezone: str | None) -> pd.DatetimeIndex:
+        """`times`, for a use in which the hour of the day matters, so that UTC will not do."""
+        written, utc = self.both_times(*names, day_first=day_first)
+        if utc is not None and not timezone and utc.equals(written):
+            raise InputError(f"{self.path} has times in UTC. Give the site's --timezone, such as Asia/Seoul or UTC.")
+        return written if utc is None or not timezone else on_the_clock(utc, timezone)
 
     def clock(self, name: str) -> pd.TimedeltaIndex:
         """A column of times of day."""

@@ -99,6 +99,10 @@ def time_zone(name: str) -> ZoneInfo:
         raise InputError(f"There is no time zone {name!r}. Give a name such as Europe/Paris.") from None
 
 
+def on_the_clock(utc: pd.DatetimeIndex, zone: str) -> pd.DatetimeIndex:
+    return utc.tz_localize("UTC").tz_convert(time_zone(zone)).tz_localize(None)
+
+
 def parse_times(cells: pd.Series, day_first: bool | None, refuse: Refuse) -> tuple[pd.Series, Any]:
     """Times on the clock as written, and what to add to get UTC, or None if nothing says."""
     to_utc: Any = None

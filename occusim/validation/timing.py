@@ -81,7 +81,7 @@ def standard_offset_h(zone: str, year: int) -> float:
 
 def _site_times(table: Table, columns: list[str], how: Reading) -> tuple[pd.DatetimeIndex, dict[str, Any]]:
     """In UTC or in standard time, with the fields of a `Series` that say which."""
-    written, utc = table.times(*columns, day_first=how.day_first), table.utc_times(*columns, day_first=how.day_first)
+    written, utc = table.both_times(*columns, day_first=how.day_first)
     if utc is not None:
         return utc, {"in_utc": True, "utc_offset_h": float(((written - utc) / pd.Timedelta(hours=1)).min()) or None}
     on_a_clock = how.timezone and (written != written.normalize()).any()

@@ -71,10 +71,13 @@ class Joiner:
         return Measured.of(log, [*self._timing(log), *map(log.find, self._key(log))], units)
 
     def _on_one_clock(self, log: Table) -> list[pd.DatetimeIndex]:
-        both, options = ((self.votes, self.timing), (log, self._timing(log))), self.clock.copy()
-        zone, options["optional"] = options.pop("timezone"), True
-        written = [table.times(*timing, timezone=zone, **options) for table, timing in both]
-        utc = [None if zone else table.utc_times(*timing, **options) for table, timing in both]
+        both = (self.votes, self.timing), (log, self._timing(log))
+        if self.clock["timezone"]:
+            return [table.times(*timing, optional=True, **self.clock) for table, timing in both]
+        read = (
+            table.both_times(*timing, optional=True, day_first=self.clock.get("day_first")) for table, timing in both
+        )
+        written, utc = zip(*read, strict=True)
         if len(tied := [times for times in utc if times is not None]) == 2:
             return tied
         for (table, _), own, in_utc in zip(both, written, utc, strict=True):
@@ -83,7 +86,7 @@ class Joiner:
                     f"{table.path} is in UTC and the other table is not. Give the site's --timezone, such as "
                     "Asia/Seoul."
                 )
-        return written
+        return list(written)
 
     def add(self, rows: pd.DataFrame, measured: Measured, messages: list[str]) -> pd.DataFrame:
         """`rows`, one for each vote, with the log's nearest value in each of its columns."""
