@@ -111,7 +111,7 @@ def _given(source: Table | pd.DataFrame) -> tuple[dict[str, Floats], pd.Index, l
         elif header == name != "structure" and pd.api.types.is_numeric_dtype(source[header]):
             given[name] = source[header].to_numpy(float, na_value=np.nan)
         elif name == "structure" and set(source[header].unique()) <= {"heavy", "light"}:
-            given[name] = (source[header] == "heavy").to_numpy(float)
+            given[name] = np.asarray(source[header] == "heavy", float)
         else:  # Only the distinct values are read as text, which keeps a large stock fast.
             codes, distinct = pd.factorize(source.iloc[:, position], use_na_sentinel=False)
             with suppress(InputError):
