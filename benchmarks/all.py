@@ -11,6 +11,7 @@ def arguments_by_script(data, out):
     return {
         "engine_overhead": [],
         "commands": [],
+        "first_use": [],
         "growth": [],
         "households": [],
         "learned_models": [ashrae],

@@ -48,8 +48,8 @@ def every_site(data):
     seoul, *others = (Weather.read(next((data / "weather").glob(pattern))) for pattern in LEFT_OUT)
     tables = old_korean_houses(300), Table.read(data / "buildings" / "korean_old_houses.csv"), occusim.KoreanHouse()
     return {
-        "training": fresh_sites(384, 2, [Weather.read(path) for path in bundled_weather_files()]),
-        "left-out": fresh_sites(320, 3, [seoul, *others]),
+        "training": fresh_sites(384, 4, [Weather.read(path) for path in bundled_weather_files()]),
+        "left-out": fresh_sites(336, 5, [seoul, *others]),
         "paper": [Site(read_houses(table)[0].assign(household=FIXED), seoul) for table in tables],
     }
 

@@ -140,10 +140,11 @@ def survey(
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     address = f"http://{f'[{host}]' if ':' in host else host}:{getattr(server, 'effective_port', port)}"
     links = {person.name: f"{address}/{person.token}" for person in votes.participants()}
-    console.print_json({"links": links}) if as_json else print(
-        "\n".join(f"{link}  {name}" for name, link in links.items())
-    )
-    sys.stdout.flush()
-    console.print_messages(["Give each person their own link. Press Ctrl-C to stop; all votes are kept."])
     with suppress(console.Stopped):
+        if as_json:
+            console.print_json({"links": links})
+        else:
+            print("\n".join(f"{link}  {name}" for name, link in links.items()))
+        sys.stdout.flush()
+        console.print_messages(["Give each person their own link. Press Ctrl-C to stop; all votes are kept."])
         server.run()

@@ -14,8 +14,12 @@ from occusim.kernel.layout import HEADER, TABLES
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
-DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+
+def digest_of(folder: Path) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()[:12]
+
+
+DIGEST = digest_of(Path(__file__).parent)
 
 
 def kernel(function: Function) -> Function:
@@ -28,21 +32,21 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
-def _keyed(function: Function) -> Function:
+def keyed(function: Function, digest: str = DIGEST) -> Function:
     # numba notices edits to an entry point's own file only, so name its cache after all of them.
-    function.__qualname__ += f"_{DIGEST}"
+    function.__qualname__ += f"_{digest}"
     return function
 
 
 def entry_point(function: Function) -> Function:
     """Compile and cache a function that Python calls."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(_keyed(function)))
+    return cast(Function, numba.njit(cache=True, error_model="numpy", nogil=True)(keyed(function)))
 
 
 def c_callback(function: Callable[[Any], None]) -> Any:
     """Compile and cache a C function `void f(void *)`."""
     signature = numba.types.void(numba.types.voidptr)
-    return numba.cfunc(signature, cache=True, error_model="numpy")(_keyed(function))
+    return numba.cfunc(signature, cache=True, error_model="numpy")(keyed(function))
 
 
 def _accessor(header: np.dtype[np.void], table: str, size: int, result: Any) -> Any:

@@ -190,5 +190,7 @@ class Climate:
             "coldest_month_c": float(months.min()),
             "mean_solar_w_m2": float(self.hours[FLAT_SOLAR].mean()),
             "mean_wind_m_s": float(self.hours[WIND].mean()),
+            "rain_share": float(self.hours[RAIN].mean()),
+            "sky_below_air_k": float(self.hours[SKY_DROP].mean()),
             "latitude_deg": abs(self.latitude),
         }

@@ -4,17 +4,18 @@ The correlations are EnergyPlus's defaults, from its Engineering Reference. Temp
 """
 
 import math
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import numba
 import numpy as np
 
 from occusim.energyplus.templates import FILMS, GLAZING_SHARES, STRUCTURES
+from occusim.kernel.jit import Function, digest_of, keyed
 from occusim.surrogate import climate as c
 from occusim.surrogate.houses import COLUMNS
 
-compiled = numba.njit(cache=True, error_model="numpy", fastmath=True, nogil=True)
-
+_DIGEST = digest_of(Path(__file__).parent)
 SURFACES = 7
 WALL, ROOF, FLOOR, SHARED_ROOF, SHARED_FLOOR, WINDOW, DOOR = range(SURFACES)
 AREA, R_OUTER, R_INNER, CAPACITY = range(4)  # Rows of `surfaces`: m², m²K/W on each side of the node, and J/m²K.
@@ -42,6 +43,11 @@ _THROUGH = (0.0, 2.008, -2.220, 0.715, 0.111), (0.0, 0.936, 1.679, -3.901, 1.929
 _KEPT = (0.19, 3.12, -4.5, 2.19, 0.0), (0.58, 2.8, -5.3, 2.92, 0.0)
 _KEPT_HEAD_ON = (1.0, 2.0, 3.4, 4.5, 5.85, 6.8), (0.171, 0.185, 0.21, 0.316, 0.35, 0.363)
 _LAPSE_K_M, _STATION_M = 0.0065, 1.5
+
+
+def compiled(function: Function) -> Function:
+    jit = numba.njit(cache=True, error_model="numpy", fastmath=True, nogil=True)
+    return cast(Function, jit(keyed(function, _DIGEST)))
 
 
 @compiled

@@ -80,17 +80,31 @@ def sample_houses(count: int, random: np.random.Generator) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Alteration:
-    """A synthetic climate: a real file with another mean and swing of temperature, sun, wind and latitude."""
+    """A synthetic climate: a real file with another mean and swing of temperature, sun, wind and latitude.
+
+    A `thorough` one also has other pressure, another sky, and rain in a share of its most humid hours.
+    """
 
     mean_c: float
     seasons: float
     solar: float
     wind: float
     latitude_deg: float
+    pressure: float = 1.0
+    sky: float = 1.0
+    rain_share: float = 0.0
 
     @classmethod
-    def draw(cls, random: np.random.Generator) -> "Alteration":
-        return cls(*random.uniform((0, 0.6, 0.5, 0.25, 0), (19, 1.4, 1.1, 1.3, 16)).tolist())
+    def draw(cls, random: np.random.Generator, thorough: bool) -> "Alteration":
+        spans = [
+            (0, 19),
+            (0.6, 1.4),
+            (0.5, 1.1),
+            (0.25, 1.3),
+            (0, 16),
+            *[(0.88, 1.02), (0.86, 1.05), (0, 0.14)] * thorough,
+        ]
+        return cls(*random.uniform(*np.transpose(spans)).tolist())
 
     def apply(self, weather: Weather) -> Weather:
         rows, header = epw_rows(weather.text), weather.text.split("\n", 8)[:8]
@@ -99,11 +113,15 @@ class Alteration:
         shift = self.mean_c - smooth.mean() + (self.seasons - 1) * (smooth - smooth.mean())
         new = {name: old[name] + shift for name in ("temp", "dew_point")}
         new |= {name: old[name] * self.solar for name in ("overall", "direct", "diffuse")}
-        new["infrared"] = old["infrared"] * ((new["temp"] + KELVIN) / (old["temp"] + KELVIN)) ** 4
+        new["infrared"] = old["infrared"] * ((new["temp"] + KELVIN) / (old["temp"] + KELVIN)) ** 4 * self.sky
         new["wind"] = old["wind"] * self.wind
         for name, values in new.items():
             position, missing = EPW_FIELDS[name]
             rows[position] = np.where(old[name] < missing, values.round(1), old[name])
+        if self.rain_share:
+            dryness = pd.Series(old["temp"] - old["dew_point"]).rolling(5, center=True, min_periods=1).mean()
+            rows.loc[dryness.rank(method="first", pct=True) < self.rain_share, EPW_FIELDS["rain_mm"][0]] = "2"
+            rows[EPW_FIELDS["pressure"][0]] = (old["pressure"] * self.pressure).round()
         place = header[0].split(",")
         place[6] = f"{float(place[6]) + self.latitude_deg:.2f}"
         body = rows.dropna(axis=1, how="all").to_csv(header=False, index=False, lineterminator="\n")
@@ -214,7 +232,8 @@ def training_sites(houses: int, seed: int) -> list[Site]:
     sites = []
     for number in range(-(-houses // _HOUSES_PER_SITE)):
         random = np.random.default_rng([seed, _TRAINING, number])
-        alteration = Alteration.draw(random) if number // len(stations) % 4 else None
+        turn = number // len(stations) % 4
+        alteration = Alteration.draw(random, thorough=turn == 3) if turn else None
         sites.append(Site(sample_houses(_HOUSES_PER_SITE, random), stations[number % len(stations)], alteration))
     return sites
 
