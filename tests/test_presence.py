@@ -97,3 +97,13 @@ def test_households_differ_in_size_hours_at_home_holidays_and_setpoints():
     assert np.mean(nights_away) == pytest.approx(18, rel=0.12)
     assert np.std(nights_away) > 8
     assert len(habits) == 6
+
+
+def test_part_of_a_calendar_is_the_start_of_the_whole_and_writes_nothing_past_its_end():
+    zone, calendar = bare_zone(days=7, hours=[1] * 24)
+    plan = build_plan(home(setpoints="leidelmeijer-2005"), [zone], calendar)
+    column, steps = plan.column("Room", "heating"), 13  # This ends in the quiet of the night.
+    memory = np.full((1, 1, calendar.steps), np.nan)
+    plan.fill(memory[:, :, :steps], [1], [column], {})
+    assert np.allclose(memory[0, 0, :steps], plan.simulate(1)[0][:steps, column])
+    assert np.isnan(memory[0, 0, steps:]).all()

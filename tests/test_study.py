@@ -2,12 +2,14 @@
 
 import os
 import random
+import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 import pandas as pd
@@ -143,6 +145,14 @@ def test_failed_runs_are_counted_and_the_rest_go_on(week, tmp_path):
     assert result.of_case(2)["error"].str.contains("NO SUCH MATERIAL", case=False).all()
     page = (tmp_path / "s" / "report.html").read_text(encoding="utf-8")
     assert "2 runs completed and 2 failed" in page and "<b>" not in page
+
+
+def test_a_study_stopped_before_its_first_run_opens_and_trains_nothing(reference, tmp_path):
+    with closing(sqlite3.connect(shutil.copy(reference.folder / "study.sqlite", tmp_path))) as database, database:
+        database.execute("DELETE FROM runs WHERE household >= 0")
+    assert occusim.load_study(tmp_path).summary()["completed"] == 0
+    with pytest.raises(occusim.InputError, match="the study has 0"):
+        occusim.train_surrogate(tmp_path)
 
 
 def engines():

@@ -29,6 +29,7 @@ def run_steps(
             for column in range(slots.shape[0]):
                 numbers_at(plan, slots[column])[0] = readings[row, column]
             end = row + 1 if slots.shape[0] else max(int(step.steady_until(plan) / step_min), row + 1)
+            end = min(end, steps)  # The results may cover only the start of the calendar.
             step.advance(plan, (end - row) * step_min)
             for column in range(wanted.shape[0]):
                 value, series = output_at(plan, wanted[column]).value, results[column, run]

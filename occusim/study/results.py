@@ -173,7 +173,7 @@ def _inputs(batch: Batch, place: int, case: Case, sampled: dict[str, Range]) -> 
 
 
 def _table(rows: list[dict[str, Any]], cases: list[Case]) -> pd.DataFrame:
-    table = pd.DataFrame(rows, columns=None if rows else ["run", "case", "household", "error"])
+    table = pd.DataFrame(rows, columns=None if rows else ["run", "case", *LABELS, "household", "error"])
     worded = {name for case in cases for name, value in case.values.items() if isinstance(value, str)}
     return table.astype({name: "string" for name in worded if name in table})
 
