@@ -90,12 +90,12 @@ def study(
     if as_json:
         console.print_json(result.summary())
     else:
-        from occusim.report.study import heating_rows, saving_rows
+        from occusim.report.study import heating_rows, sampling_notes, saving_rows
 
         for rows in (heating_rows(result), saving_rows(result)):
             if len(rows) > 1:
                 console.print_table(rows)
-        print(f"Report: {out / 'report.html'}")
+        print(*sampling_notes(result), f"Report: {out / 'report.html'}", sep="\n")
     raise typer.Exit(1 if result.failed else 0)
 
 

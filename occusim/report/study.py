@@ -71,6 +71,11 @@ def heating_rows(result: StudyResult) -> list[list[str]]:
     return rows
 
 
+def sampling_notes(result: StudyResult) -> list[str]:
+    notes = [f"{name} is sampled from {span.low:g} to {span.high:g}." for name, span in result.sampled.items()]
+    return notes + ["The fixed-schedule runs keep the model's own values of these."] * bool(notes)
+
+
 def saving_rows(result: StudyResult) -> list[list[str]]:
     """Only a header, if there is one design."""
     rows = [
@@ -190,13 +195,10 @@ def write_study_report(result: StudyResult, path: Path) -> None:
     ran = {case: name for case, name in case_names(result).items() if result.values(case).count()}
     names = dict(list(ran.items())[:_MOST_PLOTTED])
     text = (
-        f"{result.completed:,} runs completed and {result.failed:,} failed. ± is the 95 % interval of the "
-        "mean over all "
-        "possible occupants: it covers sampling, not errors in the building or behaviour models."
+        f"{result.completed:,} runs completed and {result.failed:,} failed. ± is the 95 % interval of the mean over "
+        "all possible occupants: it covers sampling, not errors in the building or behaviour models."
     )
-    sampled = [f"{name} is sampled from {span.low:g} to {span.high:g}." for name, span in result.sampled.items()]
-    sampled += ["The fixed-schedule runs keep the model's own values of these."] * bool(sampled)
-    sections = [Section("Heating bought", text, sampled, heating_rows(result))]
+    sections = [Section("Heating bought", text, sampling_notes(result), heating_rows(result))]
     if result.messages:
         sections.append(Section("Messages", bullets=result.messages))
     if names:
