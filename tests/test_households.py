@@ -1,5 +1,8 @@
 """Households with no building model."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -146,3 +149,13 @@ def test_time_use_matrices(data):
 def test_a_leap_day_takes_its_neighbours_weather():
     means = Weather.read(CHICAGO).on(Calendar.regular("2024-02-28", 3)).temp_running_mean
     assert means[1] in (means[0], means[2])
+
+
+def test_a_wait_too_short_to_move_the_clock_does_not_hang():
+    """The seed is the hash inverted, so that a tap draws a wait of 1e-13 of its mean."""
+    script = (
+        "from occusim import Home; from occusim.occupants import calendar, population as p; "
+        "day = calendar.Calendar.regular(days=1, steps_per_hour=1); "
+        "p.household_plan(Home(size=3, household='at-home'), day, 186, ['hot_water_l_h']).simulate(7705528183087100914)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], timeout=300).returncode == 0

@@ -18,6 +18,7 @@ DAYTIME_LIGHTING_SHARE = 0.05
 MOST_PEOPLE = 5
 
 _USAGE, _THRESHOLD = 50, 51
+_LEAST_WAIT_MIN = 1e-6  # A shorter one could be lost in rounding, and the same time gives the same draw.
 
 
 @kernel
@@ -43,7 +44,7 @@ def _find_start(plan: Row, appliance: Row, time: float) -> None:
     cycle = cycle_at(plan, appliance.cycle)
     while time < plan.end:
         key = streams.at_time(appliance.key, time + plan.origin * DAY_MIN)
-        time += streams.exponential(key, 0) / appliance.rate
+        time += max(streams.exponential(key, 0) / appliance.rate, _LEAST_WAIT_MIN)
         if time < plan.end:
             weight = _hourly(plan, cycle, time)
             if cycle.follows_daylight and _solar(plan, time) >= appliance.threshold:
