@@ -99,6 +99,15 @@ def test_own_schedules():
         occusim.predict_heating(house, CLIMATE, gains_w=np.zeros(24))
 
 
+def test_a_short_climate_or_schedule_never_reaches_compiled_code():
+    with pytest.raises(occusim.InputError, match="one whole year"):
+        occusim.Climate(CLIMATE.hours[:, :-24], CLIMATE.latitude, CLIMATE.daylight)
+    houses = read_houses(occusim.KoreanHouse())[0]
+    hourly = next(fixed_schedules(houses))._replace(setpoint_c=np.full(8760, 20.0))
+    with pytest.raises(occusim.InputError, match="52,560 values"):
+        occusim.load_surrogate().predict(houses, CLIMATE, [hourly])
+
+
 def test_houses_keep_their_names_and_may_be_in_other_units(tmp_path):
     imperial = {
         "Wall U [Btu/h·ft²·°F]": 0.1,

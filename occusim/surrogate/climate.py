@@ -166,6 +166,10 @@ class Climate:
     daylight: Daylight
     kept: Recent = field(default_factory=lambda: Recent(2), repr=False)  # What a surrogate derives from it.
 
+    def __post_init__(self) -> None:
+        if np.shape(self.hours) != (len(ROWS), HOURS):  # Compiled code reads it unchecked.
+            raise InputError("A Climate holds one whole year. Make it from a weather file, with Climate.read.")
+
     @classmethod
     def read(cls, source: "str | Path | Weather | Climate") -> "Climate":
         if isinstance(source, Climate):

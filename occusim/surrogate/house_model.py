@@ -17,7 +17,7 @@ from occusim.surrogate import features, monthly
 from occusim.surrogate.climate import HOURS, MONTH_DAYS, MONTH_STARTS_H, TEMP, Climate
 from occusim.surrogate.houses import COLUMNS
 from occusim.surrogate.prediction import Prediction, outside_of
-from occusim.surrogate.schedules import Schedules, fixed_schedules, gain_levels
+from occusim.surrogate.schedules import STEPS, Schedules, fixed_schedules, gain_levels
 
 MAX_HOURLY_HOUSES = 25_000
 WARM_K = -4.0  # With an estimate below this, the room is so warm that the network is not asked.
@@ -44,6 +44,8 @@ def schedule_values(schedules: Schedules, area: float) -> dict[str, float]:
 
 
 def hourly_table(house: Floats, climate: Climate, schedules: Schedules) -> tuple[np.ndarray, float]:
+    if any(np.shape(series) != (STEPS,) for series in schedules):  # Compiled code reads them unchecked.
+        raise InputError(f"Each schedule needs {STEPS:,} values. predict_heating also takes them by the hour.")
     table = np.empty((HOURS, features.HOURLY_FEATURES), np.float32)
     return table, features.hourly_features(house, climate.hours, schedules, table)
 
