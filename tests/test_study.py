@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -170,6 +171,18 @@ def test_hung_run_is_recorded_and_tried_again(week, reference, tmp_path):
     assert stalled.failed == 1 and "no progress for 0.15 minutes" in stalled.messages[-1]
     occusim.run_study(design(week), tmp_path, workers=1)
     assert_same(tmp_path, reference.folder)
+
+
+def test_paths_in_a_study_file_are_relative_to_it_and_those_given_beside_it_are_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in (Path(), Path("inner")):
+        folder.mkdir(exist_ok=True)
+        (folder / "own.toml").write_text(f"name = 'from {folder}'\n")
+    Path("inner/s.toml").write_text("model = 'm.idf'\nweather = 'w.epw'\nscenarios = 'own.toml'\nruns = 1\n")
+    plain = occusim.Study.load("inner/s.toml")
+    given = occusim.Study.load("inner/s.toml", scenarios=[Path("own.toml"), Path("home")], weather=Path("w.epw"))
+    assert (plain.scenarios[0].name, plain.weather) == ("from inner", (Path("inner/w.epw"),))
+    assert ([each.name for each in given.scenarios], given.weather) == (["from .", "home"], (Path("w.epw"),))
 
 
 def test_study_file_with_a_grid_two_climates_and_a_precision(week, tmp_path):

@@ -61,7 +61,7 @@ def study(
     options: dict[str, Any] = {
         "weather": weather,
         "runs": runs,
-        "scenarios": scenario and [Path(name) if Path(name).suffix else name for name in scenario],
+        "scenarios": scenario and [Path(name) for name in scenario],
         "variants": variant,
         "parameters": vary and _parameters(vary),
         "sampling": sampling,

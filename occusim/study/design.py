@@ -37,14 +37,15 @@ class Range(Schema):
         return self.low * (self.high / self.low) ** share if self.log else self.low + (self.high - self.low) * share
 
 
-def _in_folder(path: str | Path, info: ValidationInfo) -> Path:
-    return (info.context or {}).get("folder", Path()) / path
+def _in_folder(value: Any, info: ValidationInfo) -> Any:
+    """Text is relative to the study's file. A `Path` comes from an option, and stays relative to the caller."""
+    return (info.context or {}).get("folder", Path()) / value if isinstance(value, str) else value
 
 
 def _model(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, str | Path) and str(value) in TEMPLATES:
         return KoreanHouse() if str(value) == "korean-house" else str(value)
-    return _in_folder(value, info) if isinstance(value, str) else value
+    return _in_folder(value, info)
 
 
 def _several(value: Any) -> Any:
@@ -55,7 +56,7 @@ def _scenario(value: Any, info: ValidationInfo) -> Any:
     if not isinstance(value, str | Path):
         return value
     try:
-        return load_scenario(value if str(value).casefold() in BUILT_IN else _in_folder(value, info))
+        return load_scenario(str(value) if str(value).casefold() in BUILT_IN else _in_folder(value, info))
     except InputError as error:
         raise ValueError(str(error)) from None
 
@@ -78,7 +79,7 @@ def _parameter(value: Any) -> Any:
 
 
 Source = Annotated[Any, BeforeValidator(_model)]  # Also an eppy IDF, an idfkit document or a KoreanHouse.
-File = Annotated[Path, BeforeValidator(lambda path, info: _in_folder(path, info) if isinstance(path, str) else path)]
+File = Annotated[Path, BeforeValidator(_in_folder)]
 
 
 class Study(Schema):
