@@ -30,7 +30,8 @@ COMMANDS = (
 def seconds(words, folder):
     caches = {"NUMBA_CACHE_DIR": str(folder / "numba"), "XDG_CACHE_HOME": str(folder / "cache")}
     command, started = [sys.executable, "-m", "occusim", *words], time.perf_counter()
-    subprocess.run(command, cwd=folder, env=os.environ | caches, check=True, capture_output=True)
+    finished = subprocess.run(command, cwd=folder, env=os.environ | caches, capture_output=True, text=True)
+    assert finished.returncode == 0 or "report.html" in finished.stdout, finished.stderr  # A verdict may fail.
     return time.perf_counter() - started
 
 

@@ -10,8 +10,8 @@ study = occusim.Study(
     variants={"insulated": insulated},
     runs=16,
 )
-result = occusim.run_study(study, "insulation")
+result = occusim.run_study(study, "insulated-house")
 
 saving, each = result.saving(case=2), result.savings(case=2)
 print(f"Mean saving: {saving.mean:,.0f} kWh a year (95 % interval {saving.low:,.0f} to {saving.high:,.0f}).")
-print(f"Households save from {each.min():,.0f} to {each.max():,.0f} kWh. See insulation/report.html.")
+print(f"Households save from {each.min():,.0f} to {each.max():,.0f} kWh. See insulated-house/report.html.")
