@@ -66,9 +66,7 @@ def _building_plan(
     with Engine(install) as engine:
         given = model_file(idf)
         epw = Weather.read(weather) if weather else stand_in_weather(given)
-        setting = read_setting(
-            engine, without_occupants(given), epw, scenario, annual=annual, to_run=False, expand=False
-        )
+        setting = read_setting(engine, without_occupants(given), epw, scenario, annual=annual, expand=False)
         record = provenance(given, epw if weather else None, scenario, seed, engine)
     plan = build_plan(scenario, setting.survey.zones, setting.calendar)
     messages = [*setting.prepared.messages, *plan.messages]

@@ -33,7 +33,7 @@ def inspect(
     """List what can be driven in each zone and why the rest cannot, for a model of any version from 9.6."""
     with Engine(energyplus) as engine:
         epw = Weather.read(weather or bundled_weather())
-        setting = read_setting(engine, model_file(idf), epw, Scenario(), to_run=False)
+        setting = read_setting(engine, model_file(idf), epw, Scenario())
     occupied = [zone for zone in setting.survey.zones if zone.can_drive("people")]
     homes = find_homes(occupied, setting.calendar)
     home_of = {zone.name: number for number, rooms in enumerate(homes, start=1) for zone in rooms}

@@ -126,9 +126,7 @@ def add_schedules(
             schedule_objects.check_inline(document)
 
         def generate(whole_year: bool, used: Weather) -> tuple[Setting, Plan, NDArray[np.float32]]:
-            setting = read_setting(
-                engine, model, used, open_loop, annual=whole_year, to_run=False, expand=False, warm_kernel=True
-            )
+            setting = read_setting(engine, model, used, open_loop, annual=whole_year, expand=False, warm_kernel=True)
             plan = build_plan(open_loop, setting.survey.zones, setting.calendar)
             return setting, plan, _generate(plan, seed)
 

@@ -117,7 +117,7 @@ def test_personal_controller_as_an_fmu_gives_the_same_actions(tmp_path):
     found, expected = dict(zip(host.outputs, host.run(readings, steps).T, strict=True)), plan.simulate(5, readings)[0]
     for name in ("heating_setpoint_c", "cooling_setpoint_c", "fan_on", "window_open"):
         assert found[name].std() > 0 and found[name] == pytest.approx(
-            expected[:, plan.column(ZONE, name.removesuffix("_setpoint"))]
+            expected[:, plan.column(ZONE, name.removesuffix("_setpoint_c"))]
         )
 
 

@@ -10,7 +10,7 @@ from occusim.energyplus.edits import without_occupants
 from occusim.energyplus.engine import Simulator
 from occusim.energyplus.error_file import headline, severe_messages
 from occusim.energyplus.jobs import Controller, Job, Trace
-from occusim.energyplus.preparation import drop_reports
+from occusim.energyplus.preparation import check_version, drop_reports
 from occusim.energyplus.results import Outcome
 from occusim.energyplus.setting import read_setting
 from occusim.energyplus.survey import ems_actuators
@@ -40,6 +40,7 @@ class Coupling:
     ) -> None:
         claimed = [item for controller in controllers for item in controller.actuators.items()]
         claimed += [item for fmu in scenario.fmus for item in fmu.outputs.items()]
+        check_version(model, engine.version)
         original = without_occupants(model)
         setting = read_setting(
             engine, original, weather, scenario, annual=annual, claimed=[item[1] for item in claimed]

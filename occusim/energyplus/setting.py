@@ -12,7 +12,7 @@ import numpy as np
 from occusim.energyplus.bundled import bundled_weather
 from occusim.energyplus.document import Document, ModelFile, number, objects
 from occusim.energyplus.engine import Simulator
-from occusim.energyplus.preparation import Prepared, check_version, expand_templates, has_templates, prepare
+from occusim.energyplus.preparation import Prepared, expand_templates, has_templates, prepare
 from occusim.energyplus.probe import probe
 from occusim.energyplus.survey import Actuator, ZoneSurvey
 from occusim.energyplus.weather import Weather
@@ -48,14 +48,11 @@ def read_setting(
     scenario: Scenario,
     *,
     annual: bool = False,
-    to_run: bool = True,
     expand: bool = True,
     warm_kernel: bool = False,
     claimed: Iterable[Actuator] = (),
 ) -> Setting:
-    """Check and survey the model, and probe its calendar. Unless it is `to_run`, any version will do."""
-    if to_run:
-        check_version(model, engine.version)
+    """Check and survey the model, and probe its calendar. Any version will do."""
     document = model.parse()
     if expand and has_templates(document) and model.version == engine.version[:2]:
         model = expand_templates(model, document, engine.folder)
