@@ -75,6 +75,7 @@ def check_every_step(document, folder, weather, scenario, inline, dst_ends=None)
     return result, plain
 
 
+@pytest.mark.slow
 @FORMS
 @pytest.mark.parametrize(
     ("source", "scenario"), [(KOREAN, "home"), (KOREAN, "as-modelled")], ids=["home", "as-modelled"]

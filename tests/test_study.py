@@ -196,6 +196,7 @@ def test_study_file_with_a_grid_two_climates_and_a_precision(week, tmp_path):
     assert found["completed"] == 8 and found["heating_kwh"]["ci95"][0] < found["heating_kwh"]["mean"]
 
 
+@pytest.mark.slow
 def test_stops_at_the_stated_precision(week, tmp_path):
     settings = {"variants": {}, "parameters": {}, "runs": 400}
     loose = occusim.run_study(design(week, precision_pct=20, **settings), tmp_path)
@@ -336,6 +337,7 @@ def small_disk(folder):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("full", ["results", "scratch"])
 def test_full_disk_is_explained_and_the_study_resumes(week, reference, tmp_path, monkeypatch, full):
     with small_disk(tmp_path / "disk") as disk:

@@ -33,6 +33,7 @@ def survey(rows=600, seed=0):
     return pd.DataFrame(columns | {"home": np.arange(rows) % 12, "Heater": on.astype(int)}).round(2)
 
 
+@pytest.mark.slow
 def test_by_default_a_heater_never_comes_on_because_the_room_is_hot(tmp_path):
     survey().to_csv(tmp_path / "survey.csv", index=False)
     summary = cli_json(
@@ -71,6 +72,7 @@ def test_a_method_that_responds_backwards_falls_back_or_is_marked():
         occusim.Home(heater=free)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["forest", "xgboost", "svm", "dnn"])
 def test_chances_are_calibrated(method):
     table = survey(1100)
@@ -104,6 +106,7 @@ def test_selection_stays_inside_the_folds(select):
     assert "temp_outdoor" in train_behaviour(survey(), "Heater", **options).model.input_names
 
 
+@pytest.mark.slow
 def test_unseen_groups_are_really_unseen():
     table = survey().assign(Heater=lambda t: t["home"] % 2, Ta=lambda t: 15 + t["home"] + t["Ta"] / 100)
     options = {"features": ["Ta"], "methods": ["forest"], "group": "home", "constrain": False}
