@@ -1,12 +1,13 @@
 """A feed-forward network as data, evaluated on whole tables with NumPy alone."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
+from threadpoolctl import ThreadpoolController
 
 from occusim.models.learned import Layer, output_width
 from occusim.models.schema import Schema
@@ -18,6 +19,7 @@ _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "logistic": lambda x: 0.5 + 0.5 * np.tanh(x / 2),
 }
 _ROWS_AT_ONCE = 1024  # Keeps each layer's values in the processor's cache.
+_thread_pools = cache(ThreadpoolController)
 
 
 class Dense(Schema):
@@ -57,11 +59,13 @@ class Dense(Schema):
     def __call__(self, table: NDArray[Any]) -> NDArray[Any]:
         """The outputs for each row, in the table's own precision."""
         outputs = np.empty((len(table), self.shape[1]), table.dtype)
-        for first in range(0, len(table), _ROWS_AT_ONCE):
-            values = table[first : first + _ROWS_AT_ONCE]
-            for layer, (weights, biases) in zip(self.layers, self._arrays[table.dtype], strict=True):
-                values = values @ weights
-                values += biases
-                values = _ACTIVATIONS[layer.activation](values)
-            outputs[first : first + _ROWS_AT_ONCE] = values
+        # BLAS threads wait for each other, which made products this small ten times slower if one core was busy.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            for first in range(0, len(table), _ROWS_AT_ONCE):
+                values = table[first : first + _ROWS_AT_ONCE]
+                for layer, (weights, biases) in zip(self.layers, self._arrays[table.dtype], strict=True):
+                    values = values @ weights
+                    values += biases
+                    values = _ACTIVATIONS[layer.activation](values)
+                outputs[first : first + _ROWS_AT_ONCE] = values
         return outputs
