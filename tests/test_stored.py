@@ -31,7 +31,7 @@ LOADERS = {
     "appliances.json": occusim.ApplianceModel.load,
     "study-surrogate.json": occusim.load_surrogate,
 }
-HOUSE_KWH = 12872.3
+HOUSE_KWH = 12801.5
 READINGS = {
     "temp_air": 24,
     "temp_radiant": 23,
