@@ -30,6 +30,8 @@ import occusim
 from occusim.models.model import Rule
 from occusim.models.published.rules import logistic
 
+pytestmark = pytest.mark.slow
+
 _REPORTED = """
 SELECT {} FROM ReportData JOIN ReportDataDictionary USING (ReportDataDictionaryIndex)
 JOIN Time USING (TimeIndex) JOIN EnvironmentPeriods USING (EnvironmentPeriodIndex)
@@ -39,11 +41,7 @@ WHERE Name = ? AND EnvironmentType = 3 AND NOT coalesce(WarmupFlag, 0)
 
 @pytest.mark.parametrize(
     ("source", "scenario"),
-    [
-        (FAMILY, "home"),
-        pytest.param(SMALL_OFFICE, "office", marks=pytest.mark.slow),
-        pytest.param(MIDRISE, "home", marks=pytest.mark.slow),
-    ],
+    [(FAMILY, "home"), (SMALL_OFFICE, "office"), (MIDRISE, "home")],
     ids=["family", "office", "midrise"],
 )
 def test_an_attached_fmu_agrees_with_run(tmp_path, source, scenario):

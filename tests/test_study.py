@@ -22,6 +22,8 @@ import occusim
 from occusim.study.cases import make_cases
 from occusim.study.store import open_store
 
+pytestmark = pytest.mark.slow
+
 WALL = "Material:NoMass/Wall Insulation/Thermal Resistance"
 AIR = "ZoneInfiltration:DesignFlowRate/*/air_changes_per_hour"
 
@@ -81,7 +83,6 @@ def test_two_workers_and_extending_give_the_same(week, reference, tmp_path):
     assert_same(tmp_path, reference.folder)
 
 
-@pytest.mark.slow
 def test_dask_cluster_gives_the_same(week, reference, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -160,7 +161,6 @@ def engines():
     return [child for child in psutil.Process().children() if "energyplus.worker" in " ".join(child.cmdline())]
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_hung_run_is_recorded_and_tried_again(week, reference, tmp_path):
     def freeze(share):
@@ -196,7 +196,6 @@ def test_study_file_with_a_grid_two_climates_and_a_precision(week, tmp_path):
     assert found["completed"] == 8 and found["heating_kwh"]["ci95"][0] < found["heating_kwh"]["mean"]
 
 
-@pytest.mark.slow
 def test_stops_at_the_stated_precision(week, tmp_path):
     settings = {"variants": {}, "parameters": {}, "runs": 400}
     loose = occusim.run_study(design(week, precision_pct=20, **settings), tmp_path)
@@ -273,7 +272,6 @@ def test_a_variant_is_not_crossed_with_a_parameter_that_it_sets(week):
     assert [inputs.case.values[WALL] for inputs in cases] == [1, 2, 4] and cases[2].case.design == "insulated"
 
 
-@pytest.mark.slow
 def test_killed_workers_change_nothing(week, reference, tmp_path):
     chance, kills = random.Random(0), []
 
@@ -295,7 +293,6 @@ def test_killed_workers_change_nothing(week, reference, tmp_path):
     assert len(kills) == 20
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_killed_study_resumes(week, tmp_path):
     def start(name):
@@ -337,7 +334,6 @@ def small_disk(folder):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("full", ["results", "scratch"])
 def test_full_disk_is_explained_and_the_study_resumes(week, reference, tmp_path, monkeypatch, full):
     with small_disk(tmp_path / "disk") as disk:
