@@ -59,7 +59,7 @@ class Dense(Schema):
     def __call__(self, table: NDArray[Any]) -> NDArray[Any]:
         """The outputs for each row, in the table's own precision."""
         outputs = np.empty((len(table), self.shape[1]), table.dtype)
-        # BLAS threads wait for each other, which made products this small ten times slower if one core was busy.
+        # BLAS threads wait for each other, which makes products this small ten times slower if one core is busy.
         with _thread_pools().limit(limits=1, user_api="blas"):
             for first in range(0, len(table), _ROWS_AT_ONCE):
                 values = table[first : first + _ROWS_AT_ONCE]
